@@ -1,0 +1,106 @@
+"""Merges what PyPI tells into data/tables/builds. Adds rows and corrects cells, but never removes a row."""
+
+import argparse
+import http.client
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tables_builds import TABLES, Build
+from tables_index import numbers
+
+FOLDER = Path(__file__).resolve().parents[2] / "data/tables/builds"
+COLUMNS = (
+    *("version", "requirement", "cuda", "index", "targets", "cudnn"),
+    *("brings_cuda", "python", "companions", "image", "source"),
+)
+UNCONFIRMED = "unconfirmed: "
+
+Row = dict[str, str]
+
+
+def read(path: Path) -> list[Row]:
+    lines = [tuple(line.split("\t")) for line in path.read_text().splitlines()]
+    if lines[:1] != [COLUMNS]:
+        raise ValueError(f"{path.name}:1: the header is not: {' '.join(COLUMNS)}")
+    for number, cells in enumerate(lines, 1):
+        if len(cells) != len(COLUMNS):
+            raise ValueError(f"{path.name}:{number}: {len(cells)} cells, not {len(COLUMNS)}")
+    return [dict(zip(COLUMNS, cells, strict=True)) for cells in lines[1:]]
+
+
+def write(path: Path, rows: list[Row]) -> None:
+    ordered = sorted(rows, key=lambda row: (numbers(row["version"]), numbers(row["cuda"])))
+    lines = [COLUMNS, *(tuple(row[column] for column in COLUMNS) for row in ordered)]
+    path.write_text("".join("\t".join(cells) + "\n" for cells in lines))
+
+
+def with_doubts(source: str, added: set[str], settled: set[str]) -> str:
+    doubts = set(added)
+    if source.startswith(UNCONFIRMED):
+        listed, _, source = source.removeprefix(UNCONFIRMED).partition(" ; ")
+        doubts |= set(listed.split(", ")) - settled
+    ordered = [column for column in COLUMNS if column in doubts] + sorted(doubts - set(COLUMNS))
+    return f"{UNCONFIRMED}{', '.join(ordered)} ; {source}" if ordered else source
+
+
+def merged(row: Row, build: Build) -> Row:
+    guesses = {column: value for column, value in build.bounds.items() if row[column] == "?"}
+    present = {name: pin for name, _, pin in (each.partition("==") for each in row["companions"].split()) if pin}
+    pins = build.loose_companions | present | build.exact_companions
+    companions = " ".join(f"{name}=={pins[name]}" for name in sorted(pins, reverse=True)) or "-"
+    doubts = set(guesses) - set(build.facts)
+    if pins != present | build.exact_companions:
+        doubts.add("companions")
+    source = with_doubts(row["source"], doubts, set(build.facts))
+    return row | guesses | build.facts | {"companions": companions, "source": source}
+
+
+def update(rows: list[Row], builds: list[Build]) -> list[str]:
+    """Changes the rows in place and returns the differences."""
+    differences = []
+    from_pypi = {(row["version"], row["requirement"]): row for row in rows if row["index"] == "-"}
+    for build in builds:
+        name = f"{build.requirement}=={build.version}"
+        if row := from_pypi.get((build.version, build.requirement)):
+            new = merged(row, build)
+            differences += [f"{name}: {key}: {row[key]} -> {new[key]}" for key in COLUMNS if row[key] != new[key]]
+            row.update(new)
+        else:
+            blank = dict.fromkeys(COLUMNS, "?") | {"index": "-", "companions": "-", "image": "-", "source": "wheel"}
+            rows.append(merged(blank | {"version": build.version, "requirement": build.requirement}, build))
+            unknown = ", ".join(column for column in COLUMNS if rows[-1][column] == "?")
+            differences.append(f"{name}: new row; unknown: {unknown or 'nothing'}")
+    return differences
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/update-tables", description=__doc__)
+    parser.add_argument("--check", action="store_true", help="only print the differences, and exit 1 if there are any")
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"{', '.join(TABLES)}; by default all")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.tables) - set(TABLES):
+        parser.error(f"no such table: {', '.join(sorted(unknown))}")
+
+    paths = {name: FOLDER / f"{name}.tsv" for name in arguments.tables or TABLES}
+    try:
+        rows = {name: read(path) for name, path in paths.items()}
+        with ThreadPoolExecutor() as pool:
+            builds = dict(zip(paths, pool.map(lambda name: list(TABLES[name]()), paths), strict=True))
+    except (OSError, ValueError, http.client.HTTPException, zipfile.BadZipFile) as error:
+        print(f"{parser.prog}: {error}", file=sys.stderr)
+        return 2
+
+    stale = False
+    for name, path in paths.items():
+        if differences := update(rows[name], builds[name]):
+            stale = True
+            print(*differences, sep="\n")
+            if not arguments.check:
+                write(path, rows[name])
+    return int(stale and arguments.check)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
