@@ -28,9 +28,7 @@ target_compile_options(gpuwhy_warnings INTERFACE -Wall -Wextra -Wpedantic -Wshad
                                                  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
                                                  $<$<BOOL:${GPUWHY_WERROR}>:-Werror>)
 
-# Debian has no static fmt.
-add_library(gpuwhy_fmt INTERFACE)
-target_compile_definitions(gpuwhy_fmt INTERFACE FMT_HEADER_ONLY)
+add_library(gpuwhy_fmt STATIC cmake/fmt.cpp)
 
 add_subdirectory(src)
 if(GPUWHY_TESTS)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import real_environment
 import training_log
 from machine import REPOSITORY, CannotStageError, Machine, working_machine
 from plan import Shared
@@ -15,6 +16,7 @@ from scenario import T4, Fault
 
 MEGABYTE = 1_000_000
 SHORT_REPEATS = 21
+MIDDLE_REPEATS = 7
 LONG_REPEATS = 3
 EXPLAINED = (0, 1, 3)  # every exit status that comes with a report
 
@@ -92,6 +94,19 @@ def experiments() -> Iterator[Figure]:
         yield from short_run(f"check with experiments, {name}", cost, 1000, python)
 
 
+def frameworks() -> Iterator[Figure]:
+    for name in ("pip-torch-new", "conda-torch-new"):
+        if not (real_environment.FOLDER / name).is_dir():
+            print(f"{name} is not installed: run scripts/framework-check first")
+            continue
+        machine = real_environment.activate(working_machine(version="595.45.04"), name)
+        peer = measure(machine, ("python", "-m", "torch.utils.collect_env"), MIDDLE_REPEATS).seconds
+        quick = measure(machine, ("gpuwhy", "check", "--quick"), SHORT_REPEATS).seconds
+        full = measure(machine, ("gpuwhy", "check"), MIDDLE_REPEATS, EXPLAINED).seconds
+        for command, seconds, limit in (("check --quick", quick, peer / 20), ("check", full, peer)):
+            yield Figure(f"{command}, {name}", "ms", seconds * 1000, round(limit * 1000), peer * 1000, "collect_env")
+
+
 def posts() -> Iterator[Figure]:
     paths = sorted((REPOSITORY / "tests/fixtures/posts").glob("*.txt"))
     if not paths:
@@ -128,6 +143,7 @@ def log() -> Iterator[Figure]:
 SUITES: dict[str, Callable[[], Iterator[Figure]]] = {
     "check": check,
     "experiments": experiments,
+    "frameworks": frameworks,
     "posts": posts,
     "log": log,
 }

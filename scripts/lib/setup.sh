@@ -81,6 +81,28 @@ need_nvidia_kit() {
   need_from_wheel nvidia-cuda-nvcc==13.5.37 ptxas "$kit/ptxas-new"
 }
 
+export GPUWHY_FRAMEWORKS=${GPUWHY_FRAMEWORKS:-$ROOT/build/frameworks}
+
+# need_pip_environment NAME REQUIREMENT...
+need_pip_environment() {
+  local folder=$GPUWHY_FRAMEWORKS/$1
+  [[ -f $folder/complete ]] && return
+  need_packages python3-venv
+  echo "Installing ${*:2}" >&2
+  quietly "$PYTHON" -m venv --clear --without-pip "$folder"
+  quietly "$PYTHON" -m pip --python "$folder/bin/python" install --no-cache-dir "${@:2}"
+  touch "$folder/complete"
+}
+
+# need_conda_environment NAME CUDA SPECIFICATION...
+need_conda_environment() {
+  local folder=$GPUWHY_FRAMEWORKS/$1
+  [[ -f $folder/complete ]] && return
+  echo "Installing ${*:3}" >&2
+  CONDA_OVERRIDE_CUDA=$2 quietly micromamba create --yes --prefix "$folder" --channel conda-forge "${@:3}"
+  touch "$folder/complete"
+}
+
 # configure PRESET [OPTION...]. GPUWHY_WERROR=ON in the environment makes warnings errors.
 configure() {
   quietly cmake -S "$ROOT" --preset "$@" ${GPUWHY_WERROR:+"-DGPUWHY_WERROR=$GPUWHY_WERROR"}

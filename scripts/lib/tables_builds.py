@@ -40,6 +40,15 @@ def pythons(project: str, version: str) -> set[int]:
     return {int(wheel.python[3:]) for wheel in releases(project)[version] if re.fullmatch(r"cp3\d+", wheel.python)}
 
 
+def oldest_glibc(build: Build) -> str:
+    project = build.requirement.partition("[")[0]
+    wheels = releases("jaxlib" if project == "jax" else project).get(build.version, [])
+    named = {"1": 5, "2010": 12, "2014": 17}
+    tags = [tag for wheel in wheels for tag in re.findall(r"manylinux(_2_\d+|\d+)_x86_64", wheel.url)]
+    minors = [named.get(tag) or int(tag.rpartition("_")[2]) for tag in tags]
+    return f"2.{min(minors)}" if minors else "?"
+
+
 def needs(project: str, version: str, *extras: str) -> list[Dependency]:
     return [each for each in dependencies(project, version) if each.for_extra in ("", *extras)]
 

@@ -7,13 +7,13 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tables_builds import TABLES, Build
+from tables_builds import TABLES, Build, oldest_glibc
 from tables_index import numbers
 
 FOLDER = Path(__file__).resolve().parents[2] / "data/tables/builds"
 COLUMNS = (
     *("version", "requirement", "cuda", "index", "targets", "cudnn"),
-    *("brings_cuda", "python", "companions", "image", "source"),
+    *("brings_cuda", "python", "glibc", "companions", "image", "source"),
 )
 UNCONFIRMED = "unconfirmed: "
 
@@ -63,6 +63,7 @@ def update(rows: list[Row], builds: list[Build]) -> list[str]:
     from_pypi = {(row["version"], row["requirement"]): row for row in rows if row["index"] == "-"}
     for build in builds:
         name = f"{build.requirement}=={build.version}"
+        build.facts["glibc"] = oldest_glibc(build)
         if row := from_pypi.get((build.version, build.requirement)):
             new = merged(row, build)
             differences += [f"{name}: {key}: {row[key]} -> {new[key]}" for key in COLUMNS if row[key] != new[key]]

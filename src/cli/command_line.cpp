@@ -13,22 +13,45 @@ int complain(std::string_view message) {
   return kBadUsage;
 }
 
-void add_check_options(CLI::App& command, CheckOptions& options) {
+void add_seconds(CLI::App& command, const char* name, double& seconds, const char* help) {
   const CLI::Validator is_seconds(
       [](const std::string& text) {
-        const double seconds = std::strtod(text.c_str(), nullptr);
-        return seconds > 0 && seconds <= 86400 ? "" : "needs a number of seconds above 0, at most 86400";
+        const double given = std::strtod(text.c_str(), nullptr);
+        return given > 0 && given <= 86400 ? "" : "needs a number of seconds above 0, at most 86400";
       },
       "");
-  command.add_flag("--quick")->description("Import no framework (check imports none in any case)");
-  command.add_option("--for", options.program, "Search for libraries as this program would, with its RPATH")
-      ->type_name("PROGRAM");
-  command
-      .add_option("--timeout", options.timeout_seconds,
-                  "The longest wait for one step; hangs cost at most four times that")
-      ->type_name("SECONDS")
-      ->check(is_seconds)
-      ->capture_default_str();
+  CLI::Option* option = command.add_option(name, seconds, help)->type_name("SECONDS")->check(is_seconds);
+  if (seconds > 0) option->capture_default_str();
+}
+
+void add_timeout(CLI::App& command, double& seconds) {
+  add_seconds(command, "--timeout", seconds, "The longest wait for one step");
+}
+
+void add_check_options(CLI::App& command, CheckOptions& options) {
+  command.add_option("--python", options.python, "Check this interpreter, not the active one")->type_name("EXE");
+  command.add_option("--for", options.program, "Check this CUDA program or library")->type_name("PROGRAM");
+  command.add_flag("--quick", options.quick, "Read frameworks from disk; import none");
+  add_timeout(command, options.timeout_seconds);
+}
+
+void add_target_options(CLI::App& command, TargetOptions& target) {
+  command.add_option("--gpu", target.gpu, "The GPU: A10, \"RTX 4090\", sm_89...")->type_name("NAME");
+  command.add_option("--driver", target.driver, "Its driver: 535, 570.86.15...")->type_name("VERSION");
+}
+
+CLI::App* add_advise(CLI::App& app, AdviseOptions& options) {
+  CLI::App* command = app.add_subcommand("advise", "Print the install command that works on a GPU");
+  command->add_option("REQUIREMENT", options.requirement, "As pip takes it: torch, 'torch<2', jax...")
+      ->required()
+      ->type_name("");
+  add_target_options(*command, options.target);
+  command->add_option("--python", options.python, "An interpreter, or a version such as 3.11")->type_name("EXE");
+  command->add_option("--installer", options.installer, "By default, the environment's own")
+      ->check(CLI::IsMember({"pip", "uv"}))
+      ->type_name("");
+  add_timeout(*command, options.timeout_seconds);
+  return command;
 }
 
 }  // namespace
@@ -55,6 +78,9 @@ int run(int argc, char** argv) {
       ->transform(CLI::AsSizeValue(false).description(""))
       ->type_name("SIZE");
 
+  AdviseOptions advise_options;
+  CLI::App* advise_command = add_advise(app, advise_options);
+
   std::string id;
   CLI::App* causes_command = app.add_subcommand("causes", "List the causes, or print one's page");
   causes_command->add_option("ID", id, "A cause")->type_name("");
@@ -62,7 +88,7 @@ int run(int argc, char** argv) {
   const std::map<std::string, report::Format> formats = {
       {"text", report::Format::kText}, {"markdown", report::Format::kMarkdown}, {"json", report::Format::kJson}};
   std::string format = "text";
-  for (CLI::App* command : {&app, check_command, explain_command, causes_command}) {
+  for (CLI::App* command : {&app, check_command, explain_command, advise_command, causes_command}) {
     command->add_option("--format", format, "Markdown is redacted, for posting")
         ->check(CLI::IsMember(formats))
         ->type_name("");
@@ -71,6 +97,7 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
     if (*explain_command) return explain(files, max_bytes, formats.at(format));
+    if (*advise_command) return advise(advise_options, formats.at(format));
     if (*causes_command) return causes(id, formats.at(format));
     return check(options, formats.at(format));
   } catch (const CLI::Success& request) {

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "os/process.h"
 #include "report/report.h"
 
 namespace gpuwhy::cli {
@@ -17,13 +19,39 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Without persistence mode, cuInit starts every GPU in turn, which takes up to half a minute on eight.
+constexpr double kDefaultTimeout = 60;
+
 struct CheckOptions {
-  // Without persistence mode, cuInit starts every GPU in turn, which takes up to half a minute on eight.
-  double timeout_seconds = 60;
+  double timeout_seconds = kDefaultTimeout;
   std::string program;
+  std::string python;
+  bool quick = false;
+  bool uses_active_python = true;
 };
 
+// The machine that the user names in place of this one.
+struct TargetOptions {
+  std::string gpu;
+  std::string driver;
+};
+
+struct AdviseOptions {
+  std::string requirement;
+  TargetOptions target;
+  std::string python;  // an interpreter or a version
+  std::string installer;
+  double timeout_seconds = kDefaultTimeout;
+};
+
+using LayerListener = std::function<void(const diagnose::LayerLine&)>;
+
+// All that `check` observes, experiments included.
+facts::Facts examine_machine(const CheckOptions& options, const os::Environment& environment,
+                             const LayerListener& listener = {});
+
 int check(const CheckOptions& options, report::Format format);
+int advise(const AdviseOptions& options, report::Format format);
 int explain(const std::vector<std::string>& files, std::uint64_t max_bytes, report::Format format);
 int causes(const std::string& id, report::Format format);
 

@@ -20,13 +20,17 @@ std::string variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+}  // namespace
+
 report::Identity identity() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   return {variable("USER"), host.data(), variable("HOME")};
 }
 
-}  // namespace
+int exit_status(diagnose::Status status) {
+  return status == diagnose::Status::kFault ? 1 : status == diagnose::Status::kUnknown ? 3 : 0;
+}
 
 report::Style terminal_style() {
   constexpr int kNarrowest = 40;
@@ -51,7 +55,7 @@ int conclude(const facts::Facts& facts, report::Format format) {
   print(format == report::Format::kJson       ? report::json(facts, diagnosis)
         : format == report::Format::kMarkdown ? report::markdown(facts, diagnosis, identity())
                                               : report::text(facts, diagnosis, terminal_style()));
-  return diagnosis.status == diagnose::Status::kFault ? 1 : diagnosis.status == diagnose::Status::kUnknown ? 3 : 0;
+  return exit_status(diagnosis.status);
 }
 
 }  // namespace gpuwhy::cli

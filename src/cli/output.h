@@ -7,6 +7,8 @@
 namespace gpuwhy::cli {
 
 report::Style terminal_style();
+report::Identity identity();
+int exit_status(diagnose::Status status);
 void print(std::string_view text);
 // Diagnoses, prints the report and gives the exit status.
 int conclude(const facts::Facts& facts, report::Format format);

@@ -49,12 +49,15 @@ bool is_trusted(const os::Root& root, std::string_view path) {
 
 }  // namespace
 
+bool is_trusted_library(const os::Root& root, const std::string& path) {
+  return is_trusted(root, root.real_path(path)) &&
+         is_trusted(root, root.real_path(facts::folder_of(path)) + "/" + std::string(facts::file_name(path)));
+}
+
 facts::Library identify_library(const os::Root& root, const std::string& soname, const std::string& path) {
   facts::Library library{soname, path, root.real_path(path)};
   library.origin = {path};
-  library.trusted =
-      is_trusted(root, library.real_path) &&
-      is_trusted(root, root.real_path(facts::folder_of(path)) + "/" + std::string(facts::file_name(path)));
+  library.trusted = is_trusted_library(root, path);
   const os::ElfFile file(root.locate(path));
   if (!file.is_elf() || !file.is_native()) {
     library.kind = LibraryKind::kUnusable;

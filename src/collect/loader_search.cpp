@@ -29,11 +29,6 @@ std::string_view string_at(std::string_view bytes, size_t offset) {
   return rest.substr(0, rest.find('\0'));
 }
 
-std::string variable(const os::Environment& environment, std::string_view name) {
-  const auto found = environment.find(name);
-  return found == environment.end() ? "" : found->second;
-}
-
 std::vector<std::string> folders_in(const os::ElfFile& file, long tag, std::string_view origin) {
   std::vector<std::string> folders = facts::words(facts::join(file.dynamic_strings(tag), ":"), ":");
   for (std::string& folder : folders) {
@@ -46,11 +41,8 @@ std::vector<std::string> folders_in(const os::ElfFile& file, long tag, std::stri
 
 }  // namespace
 
-ProgramPaths read_program_paths(const os::Root& root, const std::string& program) {
-  const std::string path = root.real_path(program);
-  const os::ElfFile file(root.locate(path));
+ProgramPaths paths_in(const os::ElfFile& file, const std::string& path) {
   ProgramPaths paths{.runpath = folders_in(file, DT_RUNPATH, facts::folder_of(path))};
-  // The loader ignores RPATH where there is a RUNPATH.
   if (paths.runpath.empty()) paths.rpath = folders_in(file, DT_RPATH, facts::folder_of(path));
   return paths;
 }
@@ -81,7 +73,7 @@ std::vector<Candidate> search_library(const os::Root& root, const os::Environmen
              std::move(found_by));
   };
 
-  for (const auto& [list, source] : {std::pair{variable(environment, "LD_PRELOAD"), "LD_PRELOAD"},
+  for (const auto& [list, source] : {std::pair{os::value_of(environment, "LD_PRELOAD"), "LD_PRELOAD"},
                                      {root.read("/etc/ld.so.preload").text, "/etc/ld.so.preload"}}) {
     for (const std::string& path : facts::words(list, ": \t\n")) {
       if (facts::includes(os::ElfFile(root.locate(path)).dynamic_strings(DT_SONAME), soname)) consider(path, source);
@@ -89,7 +81,7 @@ std::vector<Candidate> search_library(const os::Root& root, const os::Environmen
   }
   for (const std::string& folder : program.rpath) look_in(folder, "the program's RPATH");
   int entry = 0;
-  for (const std::string& folder : facts::search_path_entries(variable(environment, "LD_LIBRARY_PATH"))) {
+  for (const std::string& folder : facts::search_path_entries(os::value_of(environment, "LD_LIBRARY_PATH"))) {
     look_in(folder, fmt::format("LD_LIBRARY_PATH, entry {}", ++entry));
   }
   for (const std::string& folder : program.runpath) look_in(folder, "the program's RUNPATH");

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "os/elf_file.h"
 #include "os/process.h"
 #include "os/root.h"
 
@@ -19,9 +20,12 @@ struct Candidate {
 struct ProgramPaths {
   std::vector<std::string> rpath;    // searched before LD_LIBRARY_PATH
   std::vector<std::string> runpath;  // and after it
+
+  // The loader ignores every RPATH, even an inherited one, where there is a RUNPATH.
+  ProgramPaths in_effect() const { return runpath.empty() ? *this : ProgramPaths{{}, runpath}; }
 };
 
-ProgramPaths read_program_paths(const os::Root& root, const std::string& program);
+ProgramPaths paths_in(const os::ElfFile& file, const std::string& path);
 
 // The paths in an ld.so.cache for this name. A damaged cache gives none.
 std::vector<std::string> cached_paths(std::string_view cache, std::string_view soname);

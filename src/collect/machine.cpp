@@ -6,7 +6,7 @@ namespace gpuwhy::collect {
 
 using knowledge::Layer;
 
-Facts collect_machine(const os::Root& root, const ProgramPaths& program, Prober& prober, const Progress& progress) {
+Facts collect_machine(const os::Root& root, Prober& prober, Software& software, const Progress& progress) {
   Facts facts;
   facts.live = true;
   collect_surroundings(root, prober.environment(), facts);
@@ -14,7 +14,6 @@ Facts collect_machine(const os::Root& root, const ProgramPaths& program, Prober&
   collect_pci(root, facts);
   // Before any probe: called by root, the driver creates the nodes that it misses.
   collect_device_nodes(root, facts);
-  collect_libraries(root, prober.environment(), program, facts);
 
   prober.ask_nvml(facts);
   // After it: NVML loads the module if it can.
@@ -23,6 +22,9 @@ Facts collect_machine(const os::Root& root, const ProgramPaths& program, Prober&
     collect_module_gpus(root, facts);
   for (const Layer layer : {Layer::kHardware, Layer::kKernel, Layer::kAccess}) progress(facts, layer);
 
+  const ProgramPaths program = software.examine(facts);
+  prober.search_as(program);
+  collect_libraries(root, prober.environment(), program, facts);
   prober.try_cuda(facts, {.on_started = [&] { progress(facts, Layer::kDriver); }});
   progress(facts, Layer::kDevice);
 
@@ -34,8 +36,19 @@ Facts collect_machine(const os::Root& root, const ProgramPaths& program, Prober&
   if (facts.module_version.resolve().is_absent() && facts.find_sign("container") == nullptr)
     collect_blacklists(root, facts);
   if (has_gpu || !facts.gpus.empty()) collect_kernel_log(root, facts);
-  if (facts.cuda && facts.cuda->ran_a_kernel())
-    facts.unchecked.push_back({"CUDA libraries and frameworks", "check tests the driver only"});
+
+  software.run(facts);
+  for (const Layer layer : {Layer::kLibraries, Layer::kFramework}) progress(facts, layer);
+  return facts;
+}
+
+Facts identify_machine(const os::Root& root, Prober& prober) {
+  Facts facts;
+  collect_surroundings(root, prober.environment(), facts);
+  prober.ask_nvml(facts);
+  collect_loaded_module(root, facts);
+  prober.try_cuda(facts, {.count_only = true});
+  if (facts.gpus.empty()) collect_module_gpus(root, facts);
   return facts;
 }
 

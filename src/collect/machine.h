@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "collect/prober.h"
+#include "collect/software.h"
 #include "knowledge/causes.h"
 
 namespace gpuwhy::collect {
@@ -10,7 +10,9 @@ namespace gpuwhy::collect {
 // Called as each layer is finished, with the facts so far.
 using Progress = std::function<void(const facts::Facts&, knowledge::Layer)>;
 
-facts::Facts collect_machine(const os::Root& root, const ProgramPaths& program, Prober& prober,
-                             const Progress& progress);
+facts::Facts collect_machine(const os::Root& root, Prober& prober, Software& software, const Progress& progress);
+
+// Only which GPUs and driver there are, as far as that shows without a context.
+facts::Facts identify_machine(const os::Root& root, Prober& prober);
 
 }  // namespace gpuwhy::collect

@@ -61,20 +61,26 @@ void record_cuda(Transcript& transcript, Facts& facts, facts::ProbeRun& run) {
 
 }  // namespace
 
-Prober::Prober(os::Environment environment, ProgramPaths program, trace::Clock::duration timeout)
+os::Environment changed(os::Environment environment, const facts::Change& change) {
+  for (const auto& [name, value] : change.variables) {
+    environment.erase(name);
+    if (value) environment[name] = *value;
+  }
+  return environment;
+}
+
+Prober::Prober(os::Environment environment, trace::Clock::duration timeout)
     : probe_(os::load_program(embedded_programs().front().bytes)),
       environment_(std::move(environment)),
-      program_(std::move(program)),
       timeout_(timeout),
       patience_(timeout * kTimeoutsPerDiagnosis) {}
 
 std::optional<facts::Crash> Prober::run(const char* program, const CudaTrial& trial, Transcript& transcript,
                                         const std::function<int()>& next_gpu) {
-  os::Command command{probe_.number(), {"gpuwhy-probe", program}, environment_, trial.change.raise_address_limit};
-  for (const auto& [name, value] : trial.change.variables) {
-    command.environment.erase(name);
-    if (value) command.environment[name] = *value;
-  }
+  os::Command command{probe_.number(),
+                      {"gpuwhy-probe", program},
+                      changed(environment_, trial.change),
+                      trial.change.raise_address_limit};
   // The probe has no RPATH of its own, so the program's folders go round the search path, where the loader has them.
   if (!program_.rpath.empty() || !program_.runpath.empty()) {
     std::vector<std::string> folders = program_.rpath;
@@ -83,14 +89,19 @@ std::optional<facts::Crash> Prober::run(const char* program, const CudaTrial& tr
     command.environment["LD_LIBRARY_PATH"] = facts::join(folders, ":");
   }
   const auto step_limit = std::min(trial.step.value_or(timeout_), patience_);
-  const trace::Ending ending = trace::supervise(command, step_limit, [&](std::string_view line) {
+  trace::Supervised probe(supervisor_, command, step_limit, [&](std::string_view line) {
     transcript.hear(line);
     if (line != "ready") return std::string();
     const int ordinal = next_gpu();
     return std::string(reinterpret_cast<const char*>(&ordinal), sizeof ordinal);
   });
-  patience_ = ending.stuck ? trace::Clock::duration() : patience_ - std::min(ending.waited, patience_);
+  const trace::Ending ending = probe.finish();
+  spend(ending);
   return transcript.end(ending, program);
+}
+
+void Prober::spend(const trace::Ending& ending) {
+  patience_ = ending.stuck ? trace::Clock::duration() : patience_ - std::min(ending.waited, patience_);
 }
 
 void Prober::ask_nvml(Facts& facts) {

@@ -20,9 +20,14 @@ struct CudaTrial {
   std::function<void()> on_started;            // the GPUs are listed, or that has failed
 };
 
+os::Environment changed(os::Environment environment, const facts::Change& change);
+
 class Prober {
  public:
-  Prober(os::Environment environment, ProgramPaths program, trace::Clock::duration timeout);
+  Prober(os::Environment environment, trace::Clock::duration timeout);
+
+  // From now on the probe looks for libraries in these folders too.
+  void search_as(ProgramPaths program) { program_ = std::move(program); }
 
   void ask_nvml(facts::Facts& facts);
   void try_cuda(facts::Facts& facts, const CudaTrial& trial);
@@ -31,11 +36,16 @@ class Prober {
   trace::Clock::duration timeout() const { return timeout_; }
   // How much longer hangs may be waited for. None once a probe is stuck, as every further one would stay behind too.
   trace::Clock::duration patience() const { return patience_; }
+  trace::Clock::duration step_limit() const { return std::min(timeout_, patience_); }
+  // Counts a hang against the patience.
+  void spend(const trace::Ending& ending);
+  trace::Supervisor& supervisor() { return supervisor_; }
 
  private:
   std::optional<facts::Crash> run(const char* program, const CudaTrial& trial, Transcript& transcript,
                                   const std::function<int()>& next_gpu);
 
+  trace::Supervisor supervisor_;
   os::Descriptor probe_;
   os::Environment environment_;
   ProgramPaths program_;

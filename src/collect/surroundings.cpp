@@ -127,6 +127,9 @@ void collect_surroundings(const os::Root& root, const os::Environment& environme
     facts.environment["NVIDIA_VISIBLE_DEVICES"].add(facts::join(names, ","), {folder});
   }
   if (geteuid() == 0) add_sign(facts, "root", "the user is root", "geteuid");
+#if defined(__aarch64__)
+  add_sign(facts, "arm", "an Arm processor", "the build");
+#endif
   platform(root, environment, facts);
   distribution(root, facts);
   intermediaries(root, facts);

@@ -10,13 +10,9 @@
 namespace gpuwhy::collect {
 namespace {
 
+using facts::first_word;
 using facts::Gpu;
 using facts::Result;
-
-std::pair<std::string_view, std::string_view> first_word(std::string_view line) {
-  const size_t space = std::min(line.find(' '), line.size());
-  return {line.substr(0, space), line.substr(std::min(space + 1, line.size()))};
-}
 
 std::vector<std::string> slowdowns(std::int64_t reasons) {
   std::vector<std::string> names;
@@ -90,6 +86,7 @@ void Transcript::hear(std::string_view line) {
   if (word == "done") done = true;
   if (word == "passed") close(Result::kPassed);
   if (word == "wrong") close(Result::kWrong, std::string(rest));
+  if (word == "raised") close(Result::kError, "raised " + std::string(rest));
   if (word == "unloadable") close(Result::kUnloadable, std::string(rest));
   if (word == "unstartable")
     close(Result::kNotStarted, number == ENOENT ? "this system has no glibc loader" : std::strerror(number), number);

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "facts/text.h"
-#include "knowledge/releases.h"
+#include "knowledge/builds.h"
+#include "knowledge/hardware.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -16,15 +17,14 @@ Build guess(const Version& cuda, std::string_view what, const facts::Origin& ori
 
 std::optional<Build> guess_from_framework(const Case& seen) {
   if (const auto* torch = seen.has_any({"conda", "windows", "jetson", "cpu-build"}) ? nullptr : seen.package("torch")) {
-    for (const auto* wheel : knowledge::torch_wheels(torch->version)) {
-      if (wheel->is_default)
-        return guess(wheel->cuda, "PyPI's torch " + torch->version.text() + " is built for", torch->origin);
-    }
+    if (const auto* wheel = knowledge::default_build("torch", torch->version))
+      return guess(wheel->cuda, "PyPI's torch " + torch->version.text() + " is built for", torch->origin);
   }
   for (const char* name : {"tensorflow-gpu", "tensorflow"}) {
     const auto* package = seen.package(name);
-    const auto cuda = package == nullptr ? std::nullopt : knowledge::cuda_of_tensorflow(package->version);
-    if (cuda) return guess(*cuda, "TensorFlow " + package->version.text() + " is built for", package->origin);
+    const auto* wheel = package == nullptr ? nullptr : knowledge::default_build("tensorflow", package->version);
+    if (wheel != nullptr)
+      return guess(wheel->cuda, "TensorFlow " + package->version.text() + " is built for", package->origin);
   }
   return std::nullopt;
 }
@@ -32,6 +32,17 @@ std::optional<Build> guess_from_framework(const Case& seen) {
 }  // namespace
 
 std::optional<Build> program_build(const Case& seen) {
+  std::optional<Build> newest;
+  for (const facts::Framework& framework : seen.facts.frameworks) {
+    if (!framework.has_cuda || !framework.cuda || seen.facts.is_bystander(framework) ||
+        (newest && newest->cuda > *framework.cuda))
+      continue;
+    newest = {
+        *framework.cuda,
+        false,
+        {fmt::format("{} is built for CUDA {}", framework.title(), framework.cuda->text()), framework.origin.source}};
+  }
+  if (newest || seen.facts.live) return newest;
   if (const auto build = seen.get(seen.facts.build_cuda); build.is_known()) {
     return Build{build.value,
                  build.origin.strength == Strength::kProse || build.contested,
@@ -50,17 +61,42 @@ std::optional<Build> program_build(const Case& seen) {
   return std::nullopt;
 }
 
-std::optional<DriverFit> driver_fit(const Case& seen) {
-  const auto build = program_build(seen);
+facts::Resolved<Version> driver_cuda(const Case& seen) {
   const auto driver = seen.driver();
   auto cuda = seen.get(seen.facts.driver_cuda);
   const auto by_table = driver.is_known() ? compat::cuda_of_driver(driver.value) : std::nullopt;
-  if (by_table && (!cuda.is_known() || driver.origin.strength >= cuda.origin.strength)) {
+  // The probe asks the libcuda that programs get, which may be a newer one for forward compatibility.
+  const bool is_probed = cuda.is_known() && cuda.origin.strength == Strength::kProbed;
+  if (by_table && !is_probed && (!cuda.is_known() || driver.origin.strength >= cuda.origin.strength)) {
     cuda = driver;
     cuda.value = *by_table;
   }
   // A runtime that finds no driver reports version 0.
-  if (!build || !cuda.is_known() || cuda.value.major() == 0) return std::nullopt;
+  return cuda.value.major() == 0 ? facts::Resolved<Version>() : cuda;
+}
+
+std::optional<Version> cuda_of_newest_driver(const std::vector<int>& sms) {
+  std::optional<int> last;
+  for (const int sm : sms) {
+    const auto* architecture = knowledge::find_architecture(sm);
+    if (architecture != nullptr && architecture->last_driver && (!last || architecture->last_driver < last))
+      last = architecture->last_driver;
+  }
+  return last ? compat::cuda_of_driver({*last, 0}) : std::nullopt;
+}
+
+std::vector<const Gpu*> gpus_in_use(const Case& seen) {
+  std::vector<const Gpu*> gpus = seen.visible_gpus();
+  if (!gpus.empty()) return gpus;
+  for (const Gpu& gpu : seen.gpus()) gpus.push_back(&gpu);
+  return gpus;
+}
+
+std::optional<DriverFit> driver_fit(const Case& seen) {
+  const auto build = program_build(seen);
+  const auto driver = seen.driver();
+  const auto cuda = driver_cuda(seen);
+  if (!build || !cuda.is_known()) return std::nullopt;
   const std::string name = driver.is_known() ? "driver " + driver.value.text() : "the driver";
   return DriverFit{
       compat::driver_fit(build->cuda, cuda.value),
@@ -80,14 +116,14 @@ GpuFit gpu_fit(const Case& seen, int sm) {
   if (!build) return {};
   // The table describes Linux wheels.
   const auto* torch = seen.has_any({"windows", "jetson"}) ? nullptr : seen.package("torch");
-  for (const auto* wheel :
-       torch == nullptr ? std::vector<const knowledge::TorchWheel*>() : knowledge::torch_wheels(torch->version)) {
-    if (wheel->cuda != build->cuda.release()) continue;
-    return {compat::fit_of_targets(wheel->targets, sm),
-            build->is_guess || torch->build.empty(),
-            {fmt::format("torch {} for CUDA {} has code for {}", wheel->version.text(), wheel->cuda.text(),
-                         facts::trim(wheel->targets)),
-             torch->origin.source}};
+  for (const auto* wheel : torch == nullptr ? std::vector<const knowledge::FrameworkBuild*>()
+                                            : knowledge::builds_of("torch", torch->version)) {
+    if (wheel->cuda != build->cuda.release() || wheel->targets.empty()) continue;
+    return {
+        compat::fit_of_targets(wheel->targets, sm),
+        build->is_guess || torch->build.empty(),
+        {fmt::format("torch {} for CUDA {} has code for {}", wheel->version.text(), wheel->cuda.text(), wheel->targets),
+         torch->origin.source}};
   }
   return {compat::fit_of_toolkit(build->cuda, sm), true, build->evidence};
 }

@@ -17,6 +17,13 @@ struct Build {
 
 std::optional<Build> program_build(const Case& seen);
 
+// The newest CUDA that the driver implements.
+facts::Resolved<Version> driver_cuda(const Case& seen);
+// The same of the last driver for these GPUs. Empty while drivers are still made for them.
+std::optional<Version> cuda_of_newest_driver(const std::vector<int>& sms);
+// The visible ones, or all where none is.
+std::vector<const Gpu*> gpus_in_use(const Case& seen);
+
 struct DriverFit {
   compat::DriverFit fit = compat::DriverFit::kFull;
   Build build;

@@ -52,6 +52,8 @@ class Case {
   const facts::Library* loaded(std::string_view soname) const;
   const facts::DeviceNode* node(std::string_view path) const;
   bool cuda_failed_to_start() const { return facts.cuda && facts.cuda->start.failed(); }
+  // The driver's probe did not fail, and a framework or the user's program did.
+  bool fails_above_driver() const { return facts.live && cuda_failure() == nullptr && is_failing(); }
   bool cuda_error_is(std::initializer_list<int> codes) const;
 
   // A sign that is there already stays as it is.
@@ -71,6 +73,8 @@ class Case {
 inline constexpr std::string_view kLibcuda = "libcuda.so.1";
 inline constexpr std::string_view kNvml = "libnvidia-ml.so.1";
 
+// Adds the signs that the runs of frameworks and of the user's program amount to.
+void derive_run_signs(Case& seen);
 // Adds the signs that probes, stacks, GPUs and versions amount to.
 void derive_signs(Case& seen);
 

@@ -91,7 +91,7 @@ void from_crash(Case& seen, const facts::Crash& crash) {
   } else if (module.ends_with(".py") &&
              facts::is_one_of(culprit->function, {"is_available", "_lazy_init", "device_count"})) {
     add("crash-at-start");
-  } else if (!seen.facts.live && !module.empty() && !module.ends_with(".py")) {
+  } else if (crash.program != "cuda" && !module.empty() && !module.ends_with(".py")) {
     add("crash-elsewhere");
   }
   if (!crash.signal.empty()) seen.add(crash.signal == "SIGBUS" ? "bus-error" : "crash", crash.signal, crash.origin);
@@ -159,6 +159,7 @@ void from_software(Case& seen) {
 
 void derive_signs(Case& seen) {
   from_probes(seen);
+  derive_run_signs(seen);
   for (const facts::Crash& crash : seen.facts.crashes) from_crash(seen, crash);
   from_xids(seen);
   for (const Gpu& gpu : seen.gpus()) from_gpu(seen, gpu);

@@ -39,6 +39,20 @@ std::string describe(const facts::Library& library) {
                      library.found_by.empty() ? "off the search path" : library.found_by);
 }
 
+std::string describe(const facts::Dependency& dependency) {
+  for (const auto& [stem, name] : {std::pair<std::string_view, const char*>{"libcudart.so.", "cudart"},
+                                   {"libcublas.so.", "cuBLAS"},
+                                   {"libcudnn.so.", "cuDNN"},
+                                   {"libnccl.so.", "NCCL"},
+                                   {"libnvrtc.so.", "NVRTC"}}) {
+    if (!dependency.soname.starts_with(stem)) continue;
+    return fmt::format(
+        "{} {}", name,
+        dependency.version ? dependency.version->release().text() : dependency.soname.substr(stem.size()));
+  }
+  return "";
+}
+
 std::string describe_stack(const facts::Crash& crash) {
   constexpr size_t kShown = 6;
   std::vector<std::string> frames;
@@ -74,8 +88,9 @@ std::string describe_gpus(const std::vector<facts::Gpu>& gpus) {
 }
 
 std::string name_gpus(const std::vector<int>& numbers) {
-  if (numbers.size() <= 1) return fmt::format("GPU {}", fmt::join(numbers, ""));
-  return fmt::format("GPUs {} and {}", fmt::join(numbers.begin(), numbers.end() - 1, ", "), numbers.back());
+  if (numbers.size() <= 1) return "GPU " + facts::join_numbers(numbers, "");
+  return fmt::format("GPUs {} and {}", facts::join_numbers(std::vector(numbers.begin(), numbers.end() - 1), ", "),
+                     numbers.back());
 }
 
 }  // namespace gpuwhy::diagnose

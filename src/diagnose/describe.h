@@ -13,6 +13,8 @@ namespace gpuwhy::diagnose {
 std::string describe(const facts::Outcome& outcome, knowledge::Api api = knowledge::Api::kCuda);
 // "libcuda.so.1 is /usr/lib/libcuda.so.535.54.03 (the loader's cache)"
 std::string describe(const facts::Library& library);
+// "cuDNN 8.9". Empty for the lesser libraries.
+std::string describe(const facts::Dependency& dependency);
 // "?? in libcuda.so.1 < cuInit in libcuda.so.1"
 std::string describe_stack(const facts::Crash& crash);
 // "2 x Tesla T4 (sm_75, 15 GiB)"

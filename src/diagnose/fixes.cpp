@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include "diagnose/advice.h"
+#include "diagnose/build.h"
+#include "diagnose/install_advice.h"
 #include "facts/text.h"
 #include "facts/visibility.h"
 
@@ -65,6 +67,28 @@ std::string admin_message(const Finding& finding) {
                      message.ends_with('.') ? "" : ".", finding.cause);
 }
 
+std::vector<Fix> advice_for_text(const Case& seen, const Finding& finding) {
+  std::vector<const facts::Package*> named;
+  for (const facts::Package& package : seen.facts.packages) {
+    if (!knowledge::framework_of(package.name).empty() && seen.package(package.name) == &package)
+      named.push_back(&package);
+  }
+  const bool is_builds = facts::is_one_of(
+      finding.cause, {"cpu-only-build", "gpu-too-new-for-build", "gpu-too-old-for-build", "driver-too-old"});
+  // A failure in what the user compiles, or in another program, is not mended by another build of the framework.
+  if (!is_builds || named.size() != 1 || !finding.is_committed_fault() || seen.has("compiling")) return {};
+  const auto* build = knowledge::default_build(knowledge::framework_of(named.front()->name), named.front()->version);
+  auto fixes = build == nullptr ? std::vector<Fix>() : replacement_for(seen, *named.front());
+  const auto fit = driver_fit(seen);
+  const auto misfits = [&](const Gpu& gpu) {
+    return gpu.sm &&
+           facts::includes(std::array{compat::GpuFit::kTooNew, compat::GpuFit::kTooOld}, gpu_fit(seen, *gpu.sm).fit);
+  };
+  const bool is_shown = finding.cause == "cpu-only-build" || (fit && fit->fit == compat::DriverFit::kTooOld) ||
+                        std::ranges::any_of(seen.gpus(), misfits);
+  return is_shown ? fixes : std::vector<Fix>();
+}
+
 // One GPU that works alone is a way round whatever ails the others.
 void add_way_round(const Case& seen, Finding& finding) {
   for (const facts::Experiment& experiment : seen.facts.experiments) {
@@ -90,6 +114,7 @@ std::string select_gpu_command(const Case& seen, const Gpu& gpu) {
 void add_fixes(const Case& seen, Finding& finding, bool is_first) {
   const knowledge::Page& page = knowledge::page(knowledge::cause(finding.cause));
   finding.summary = page.summary;
+  if (finding.fixes.empty() && seen.facts.frameworks.empty()) finding.fixes = advice_for_text(seen, finding);
   const bool has_own_command = !finding.fixes.empty() && !finding.fixes.front().command.empty();
   const bool is_scheduled = facts::is_scheduled(seen.facts);
   for (const Fix& fix : page.fixes) {

@@ -80,10 +80,47 @@ Line device(const Case& seen) {
   return {Mark::kOk, "context, copies and a kernel work on " + name_gpus(passed)};
 }
 
+Line libraries(const Case& seen) {
+  std::vector<std::string> found;
+  for (const facts::Framework& framework : seen.facts.frameworks) {
+    if (seen.facts.is_bystander(framework)) continue;
+    for (const facts::Dependency& dependency : framework.dependencies) {
+      if (dependency.is_missing() && !framework.works()) return {Mark::kFail, dependency.soname + " not found"};
+      const std::string name = describe(dependency);
+      if (!name.empty() && !facts::includes(found, name)) found.push_back(name);
+    }
+    const auto gap = std::ranges::find(framework.gaps, "", &facts::Gap::companion);
+    if (gap != framework.gaps.end() && !framework.works())
+      return {Mark::kFail, fmt::format("{} lacks {}", gap->needed_by, gap->name)};
+  }
+  if (seen.has("old-cudnn-found")) return {Mark::kFail, seen.sign("old-cudnn-found")->text};
+  if (!found.empty()) return {Mark::kOk, facts::join(found, ", ")};
+  return {Mark::kNone, "none to look for"};
+}
+
+Line frameworks(const Case& seen) {
+  Mark mark = Mark::kNone;
+  std::vector<std::string> parts;
+  for (const facts::Framework& framework : seen.facts.frameworks) {
+    const bool is_without = !framework.has_cuda && !framework.is_program;
+    const bool fails = framework.failure() != nullptr || (is_without && !seen.facts.is_bystander(framework));
+    mark = fails || mark == Mark::kFail ? Mark::kFail : framework.works() ? Mark::kOk : mark;
+    parts.push_back(framework.title() + (framework.failure() != nullptr ? ": " + describe(*framework.failure())
+                                         : framework.works()   ? ": a matrix product and a convolution are right"
+                                         : is_without          ? ", built without CUDA"
+                                         : !framework.has_cuda ? " is linked to no CUDA code"
+                                         : framework.run       ? ", imported; no GPU could be tried"
+                                                               : ", not run"));
+  }
+  if (!parts.empty()) return {mark, facts::join(parts, "; ")};
+  if (!seen.facts.python) return {Mark::kNone, "no Python to look in"};
+  return {Mark::kNone, fmt::format("none in {}; name another with --python", seen.facts.python->executable)};
+}
+
 }  // namespace
 
 LayerLine probed_layer(const Facts& facts, knowledge::Layer layer) {
-  static constexpr std::array kLines = {hardware, kernel, access, driver, device};
+  static constexpr std::array kLines = {hardware, kernel, access, driver, device, libraries, frameworks};
   auto [mark, text] = kLines.at(static_cast<size_t>(layer))(Case(facts));
   return {layer, mark, std::move(text)};
 }
@@ -95,8 +132,7 @@ std::string what_was_read(const Facts& facts) {
   if (const auto driver = seen.driver(); driver.is_known()) parts.push_back("driver " + driver.value.text());
   for (const char* name : {"torch", "tensorflow", "jax"}) {
     if (const auto* package = seen.package(name)) {
-      parts.push_back(
-          fmt::format("{} {}{}{}", name, package->version.text(), package->build.empty() ? "" : "+", package->build));
+      parts.push_back(package->title());
     }
   }
   if (const auto nvcc = seen.get(facts.toolkit_version); nvcc.is_known())

@@ -17,7 +17,7 @@ struct LayerLine {
   std::string text;
 };
 
-// Of a probed machine, for the layers up to the device's.
+// Of a probed machine, for the layers up to the framework's.
 LayerLine probed_layer(const facts::Facts& facts, knowledge::Layer layer);
 
 // Of a text: one line on the GPUs and versions that it names. May be empty.

@@ -39,6 +39,12 @@ std::optional<Step> next_step(const Case& seen, const Diagnosis& diagnosis) {
           "UUID.",
           "CUDA_VISIBLE_DEVICES=UUID gpuwhy check"};
     }
+    for (const facts::Framework& framework : seen.facts.frameworks) {
+      if (framework.failure() == nullptr || !seen.facts.python) continue;
+      return Step{"The driver works. Repeat the step that failed, to see its whole error.",
+                  facts::shell_word(seen.facts.python->executable) + " -X faulthandler -c " +
+                      facts::shell_word("import " + framework.name)};
+    }
     if (seen.facts.live)
       return Step{"No kernel could be run. See what was not checked, and what holds the GPUs.", "nvidia-smi"};
     return Step{"Run gpuwhy where the program fails, or pass the whole error together with the output of nvidia-smi.",
@@ -46,7 +52,8 @@ std::optional<Step> next_step(const Case& seen, const Diagnosis& diagnosis) {
   }
   const Finding& first = diagnosis.findings.front();
   if (first.confidence >= Confidence::kCertain) return std::nullopt;
-  if (seen.facts.live && seen.has("container") && knowledge::cause(first.cause).layer <= knowledge::Layer::kKernel) {
+  if (seen.facts.live && !seen.fails_above_driver() && seen.has("container") &&
+      knowledge::cause(first.cause).layer <= knowledge::Layer::kKernel) {
     return Step{
         "Nothing in the container accounts for it. Copy gpuwhy to the host and run it there: the same failure proves "
         "that it is the host's.",

@@ -19,7 +19,8 @@ bool names(const Diagnosis& diagnosis, std::string_view cause) {
 
 void on_versions(const Case& seen, const Diagnosis& diagnosis, Notes& notes) {
   const auto fit = driver_fit(seen);
-  const bool versions_blamed = names(diagnosis, "driver-too-old") || seen.has("versions-clash");
+  const bool versions_blamed = names(diagnosis, "driver-too-old") ||
+                               (seen.facts.live && seen.has("driver-too-old-message")) || seen.has("versions-clash");
   if (fit && fit->fit != compat::DriverFit::kTooOld && !fit->contested && !versions_blamed) {
     const Version& cuda = fit->build.cuda;
     notes.push_back(fmt::format("CUDA {} (cu{}{}) runs on {}{}: the versions are not the problem.",
@@ -63,9 +64,15 @@ void on_machine(const Case& seen, const Diagnosis& diagnosis, Notes& notes) {
   if (diagnosis.status == Status::kOk && !facts.live && !seen.has("cuda-works")) {
     notes.emplace_back("The text shows a driver that answers and no trouble. It does not show that CUDA runs.");
   }
+  if (const auto* library = seen.loaded(kLibcuda); library != nullptr && library->found_by.ends_with("RPATH")) {
+    notes.push_back(
+        fmt::format("The program's RPATH puts {} before the copy that other programs get, so they may fare otherwise.",
+                    library->path));
+  }
   if (!facts.live || !seen.has("cuda-works")) return;
-  if (diagnosis.status != Status::kFault) {
-    notes.emplace_back("If your program still fails, that was not reproduced here: pass its output to gpuwhy explain.");
+  if (diagnosis.status != Status::kFault && !seen.is_failing() && !facts.program) {
+    notes.emplace_back(
+        "If your program still fails, that was not reproduced here: start it with gpuwhy run -- COMMAND.");
   }
   if (const auto* failure = facts.nvml ? facts.nvml->first_failure() : nullptr) {
     notes.push_back(fmt::format("CUDA works, but nvidia-smi and other users of NVML may not: {}.",

@@ -52,14 +52,19 @@ double weight(const Odds& odds, int share) {
   return share * odds.factor;
 }
 
+// A probe is our own program, so what lies above the layer that it tests cannot be why it fails.
+knowledge::Layer highest_layer_in_play(const Case& seen) {
+  if (seen.facts.live && seen.cuda_failure() != nullptr && !seen.facts.program) return knowledge::Layer::kDevice;
+  return seen.facts.live && !seen.facts.program ? knowledge::Layer::kFramework : knowledge::Layer::kProgram;
+}
+
 std::map<std::string, double> probabilities(const Case& seen, const knowledge::SignKind& symptom, const Table& table) {
   constexpr double kAlwaysUnknown = 2;
   std::map<std::string, double> result;
   double unlisted = 100;
   double sum = 0;
   for (const auto& [cause, share] : symptom.candidates) {
-    // The probe is our own program, so the user's libraries and code cannot be why it fails.
-    if (seen.facts.live && knowledge::cause(cause).layer > knowledge::Layer::kDevice) continue;
+    if (knowledge::cause(cause).layer > highest_layer_in_play(seen)) continue;
     unlisted -= share;
     sum += result[cause] = weight(table.at(cause), share);
   }

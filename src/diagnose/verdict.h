@@ -43,10 +43,29 @@ inline void likely_fault(Verdicts& verdicts, std::string cause, std::vector<Evid
   verdicts.push_back({std::move(cause), Stance::kShows, std::move(evidence), Standing::kFault});
 }
 
+// Of a fault in a framework's files: a warning while the driver fails first, or if the framework is not the one in use.
+inline Standing standing_of(const Case& seen, const facts::Framework& framework) {
+  const bool driver_fails = seen.cuda_failure() != nullptr && !seen.facts.cuda->ran_a_kernel();
+  const bool may_be_unused = seen.facts.is_bystander(framework) || framework.works();
+  return driver_fails || may_be_unused ? Standing::kWarning
+         : seen.facts.program          ? Standing::kFaultIfItExplains
+                                       : Standing::kFault;
+}
+
+inline const char* cause_of_wrong_libcuda(const facts::Library& library) {
+  return library.kind == facts::LibraryKind::kStub     ? "stub-libcuda-loaded"
+         : library.kind == facts::LibraryKind::kCompat ? "compat-libcuda-unsupported"
+                                                       : "libcuda-shadowed";
+}
+
 // In rules/, a file each.
 void judge_access(const Case& seen, Verdicts& verdicts);
 void judge_build(const Case& seen, Verdicts& verdicts);
 void judge_clues(const Case& seen, Verdicts& verdicts, std::span<const knowledge::Clue> clues);
+void judge_companions(const Case& seen, Verdicts& verdicts);
+void judge_cuda_libraries(const Case& seen, Verdicts& verdicts);
+void judge_framework_builds(const Case& seen, Verdicts& verdicts);
+void judge_passed_probe(const Case& seen, Verdicts& verdicts);
 void judge_device(const Case& seen, Verdicts& verdicts);
 void judge_driver_library(const Case& seen, Verdicts& verdicts);
 void judge_driver_state(const Case& seen, Verdicts& verdicts);

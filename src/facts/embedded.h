@@ -13,5 +13,6 @@ struct Embedded {
 
 std::span<const Embedded> embedded_data();
 std::span<const Embedded> embedded_programs();
+std::span<const Embedded> embedded_scripts();
 
 }  // namespace gpuwhy

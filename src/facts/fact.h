@@ -24,6 +24,16 @@ struct Origin {
   std::uint64_t position = 0;  // counts lines through all the inputs of a case
 };
 
+// A symptom, a circumstance or harmless noise, by its id in data/.
+struct Sign {
+  std::string id;
+  std::string text;    // as it was seen
+  std::string detail;  // what varies: a library's name, a version, a GPU's address
+  Origin origin;
+  std::uint64_t count = 1;
+  std::uint64_t last_position = 0;  // of a repeat
+};
+
 template <typename T>
 struct Observation {
   State state = State::kUnknown;

@@ -7,21 +7,13 @@
 #include <vector>
 
 #include "facts/fact.h"
+#include "facts/framework.h"
 #include "facts/gpu.h"
 #include "facts/machine.h"
 #include "facts/probe_run.h"
+#include "facts/program.h"
 
 namespace gpuwhy::facts {
-
-// A symptom, a circumstance or harmless noise, by its id in data/.
-struct Sign {
-  std::string id;
-  std::string text;    // as it was seen
-  std::string detail;  // what varies: a library's name, a version, a GPU's address
-  Origin origin;
-  std::uint64_t count = 1;
-  std::uint64_t last_position = 0;  // of a repeat
-};
 
 struct Xid {
   int code = 0;
@@ -77,6 +69,9 @@ struct Facts {
   std::vector<Crash> crashes;
   std::optional<ProbeRun> cuda;
   std::optional<ProbeRun> nvml;
+  std::optional<Python> python;
+  std::vector<Framework> frameworks;
+  std::optional<ProgramRun> program;
   std::vector<Experiment> experiments;
   std::vector<Unchecked> unchecked;
 
@@ -87,6 +82,8 @@ struct Facts {
   // The value of an environment variable that is known to be set.
   std::optional<std::string> variable(std::string_view name) const;
   const Gpu* gpu_with_ordinal(int ordinal) const;
+  // True for a framework that was installed without CUDA beside one that has it: it is probably not the one in use.
+  bool is_bystander(const Framework& framework) const;
 };
 
 }  // namespace gpuwhy::facts

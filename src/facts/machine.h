@@ -71,6 +71,10 @@ struct Package {
   Version version;
   std::string build;  // "cu121", "cpu" or empty
   Origin origin;
+  std::vector<std::string> requirements;  // on the packages that matter here: "torch==2.1.2"
+
+  // "torch 2.1.2+cu121"
+  std::string title() const { return name + " " + version.text() + (build.empty() ? "" : "+" + build); }
 };
 
 struct Image {

@@ -27,6 +27,8 @@ std::string Experiment::description() const {
       return "on a second try";
     case Remedy::kDropPathEntry:
       return "without " + subject + " in LD_LIBRARY_PATH";
+    case Remedy::kAddPathEntry:
+      return "with " + subject + " in LD_LIBRARY_PATH";
     case Remedy::kOtherLibrary:
       return "with " + subject;
     case Remedy::kDropPreload:
@@ -49,6 +51,6 @@ std::string Experiment::description() const {
   return "in a bare environment";
 }
 
-bool Experiment::cured() const { return run.first_failure() == nullptr && run.count.value_or(0) > 0; }
+bool Experiment::cured() const { return got_further || (run.first_failure() == nullptr && run.count.value_or(0) > 0); }
 
 }  // namespace gpuwhy::facts

@@ -14,16 +14,20 @@ namespace gpuwhy::facts {
 struct Frame {
   std::optional<std::uint64_t> address;
   std::string function;
-  std::string module;
+  std::string module;       // of a Python frame, its file
+  std::optional<int> line;  // of a Python frame
 };
 
 struct Crash {
   std::string signal;
-  std::string program;  // "cuda" or "nvml" for a probe; empty in a pasted text
+  std::string program;  // "cuda", "nvml" or a framework for a probe, "program" for the user's; empty in a text
   std::string step;
   std::string call;
   std::vector<Frame> frames;  // innermost first
   Origin origin;
+  std::optional<std::uint64_t> fault_address;
+  std::vector<Frame> python_frames;
+  std::string process;  // "python3 (process 4711, rank 2)"
 };
 
 enum class Result { kPassed, kError, kCrash, kHang, kWrong, kUnloadable, kNotStarted, kSkipped };
@@ -31,7 +35,9 @@ enum class Skip { kNone, kHeld, kProhibited, kLowMemory, kNotAllocated, kAnother
 
 struct Outcome {
   Result result = Result::kPassed;
-  std::string step;  // start, load, init, list, context, copy or kernel
+  // Of the driver's probe: start, load, init, list, context, copy or kernel.
+  // Of a framework's: start, import, list, allocate, multiply or convolve.
+  std::string step;
   std::string call;
   int code = 0;
   std::string detail;
@@ -74,6 +80,7 @@ enum class Remedy {
   kNoMps,
   kUnsetVariable,
   kBareEnvironment,
+  kAddPathEntry,
 };
 
 struct Experiment {
@@ -82,6 +89,8 @@ struct Experiment {
   Change change;
   bool count_only = false;  // it stopped after the device count, as it may reach beyond the user's share
   ProbeRun run;
+  std::string framework;     // the one that was rerun; empty for the driver's probe
+  bool got_further = false;  // the framework passed the step that had failed, and failed at a later one
 
   bool cured() const;
   // "without /opt/stubs in LD_LIBRARY_PATH"

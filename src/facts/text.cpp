@@ -30,6 +30,11 @@ std::string lower(std::string_view text) {
   return result;
 }
 
+std::pair<std::string_view, std::string_view> first_word(std::string_view line) {
+  const size_t space = std::min(line.find(' '), line.size());
+  return {line.substr(0, space), line.substr(std::min(space + 1, line.size()))};
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;
   for (size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
@@ -54,6 +59,12 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   std::string result;
   for (size_t i = 0; i < parts.size(); ++i) result.append(i == 0 ? "" : separator).append(parts[i]);
   return result;
+}
+
+std::string join_numbers(const std::vector<int>& numbers, std::string_view separator) {
+  std::string text;
+  for (const int number : numbers) text.append(text.empty() ? "" : separator).append(std::to_string(number));
+  return text;
 }
 
 std::vector<std::string> search_path_entries(std::string_view value) {

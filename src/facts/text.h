@@ -27,11 +27,14 @@ bool includes(const Range& range, const Value& value) {
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 
+// The text before the first space, and after it.
+std::pair<std::string_view, std::string_view> first_word(std::string_view line);
 // Keeps empty pieces, which mean something in a search path.
 std::vector<std::string> split(std::string_view text, char separator);
 // Drops empty pieces.
 std::vector<std::string> words(std::string_view text, std::string_view separators = " \t\n");
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string join_numbers(const std::vector<int>& numbers, std::string_view separator);
 
 // The folders of an LD_LIBRARY_PATH. An empty entry is the working folder; an empty value has no entry.
 std::vector<std::string> search_path_entries(std::string_view value);

@@ -43,6 +43,19 @@ std::optional<int> sm_of_name(std::string_view name) {
   return std::nullopt;
 }
 
+std::optional<int> sm_of_typed_name(std::string_view name) {
+  static const Regex capability(R"(^(?:sm|cc|compute)[_ ]?(\d\d?)\.?(\d)[af]?$|^(\d\d?)\.(\d)$)");
+  if (const auto match = capability.find(facts::trim(name)))
+    return facts::leading_int(match->text(1) + match->text(2) + match->text(3) + match->text(4));
+  std::string spaced = facts::join(facts::words(facts::lower(name), " -_"), " ");
+  for (const std::string_view brand : {"rtx", "gtx", "tesla", "quadro", "titan"}) {
+    const size_t end = spaced.find(brand) + brand.size();
+    if (facts::contains(spaced, brand) && end < spaced.size() && spaced[end] != ' ') spaced.insert(end, " ");
+  }
+  if (spaced.ends_with("0ada")) spaced.insert(spaced.size() - 3, " ");
+  return sm_of_name(spaced);
+}
+
 std::optional<int> sm_of_pci_device(int device_id) {
   static const auto rows = read_rows("pci_ids");
   for (const Entry& row : rows) {

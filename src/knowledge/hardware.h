@@ -22,6 +22,8 @@ const Architecture* find_architecture(int sm);
 
 // The compute capability, from a name as a tool prints it or a person types it.
 std::optional<int> sm_of_name(std::string_view name);
+// Also takes "sm_89", "8.9", "rtx4090" and "nvidia-tesla-t4".
+std::optional<int> sm_of_typed_name(std::string_view name);
 std::optional<int> sm_of_pci_device(int device_id);
 
 // GeForce and Titan cards, which refuse forward compatibility.

@@ -10,16 +10,6 @@ Version version_in(const Entry& row, std::string_view column) {
   return Version::parse(row.text(column)).value_or(Version());
 }
 
-TorchWheel read_wheel(const Entry& row) {
-  TorchWheel wheel{version_in(row, "torch"), version_in(row, "cuda"), row.text("pypi_default") == "yes"};
-  for (const std::string& sm : facts::words(row.text("sm_x86_64"), ",")) wheel.targets += "sm_" + sm + " ";
-  if (facts::leading_int(row.text("ptx"))) wheel.targets += "compute_" + row.text("ptx");
-  for (const std::string& version : facts::words(row.text("torchvision"), ",")) {
-    wheel.torchvision.push_back(Version::parse(version).value_or(Version()));
-  }
-  return wheel;
-}
-
 }  // namespace
 
 const std::vector<CudaRelease>& cuda_releases() {
@@ -40,24 +30,15 @@ const CudaRelease* find_cuda_release(const Version& cuda) {
   return found == cuda_releases().end() ? nullptr : &*found;
 }
 
-std::vector<const TorchWheel*> torch_wheels(const Version& torch) {
-  static const auto all = [] {
-    std::vector<TorchWheel> list;
-    for (const Entry& row : read_rows("torch")) list.push_back(read_wheel(row));
-    return list;
-  }();
-  std::vector<const TorchWheel*> wheels;
-  for (const TorchWheel& wheel : all) {
-    if (wheel.version == torch) wheels.push_back(&wheel);
+std::string cuda_image(const Version& cuda, bool is_base_enough, const std::optional<Version>& cudnn) {
+  for (const Entry& row : read_rows("cuda_images")) {
+    // An image refuses a driver older than its CUDA, so the oldest of the major release serves most.
+    const Version version = version_in(row, "cuda");
+    if (version.major() != cuda.major() || (!is_base_enough && version < cuda)) continue;
+    if (is_base_enough) return "nvidia/cuda:" + row.text("base");
+    if (!cudnn || version_in(row, "cudnn").major() == cudnn->major()) return "nvidia/cuda:" + row.text("runtime");
   }
-  return wheels;
-}
-
-std::optional<Version> cuda_of_tensorflow(const Version& tensorflow) {
-  for (const Entry& row : read_rows("tensorflow")) {
-    if (version_in(row, "tensorflow").release() == tensorflow.release()) return Version::parse(row.text("cuda"));
-  }
-  return std::nullopt;
+  return "";
 }
 
 std::optional<Version> cuda_of_ngc_image(std::string_view tag) {

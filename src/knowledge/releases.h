@@ -1,4 +1,4 @@
-// Releases of CUDA and the frameworks: data/tables/. What is newer than a table is unknown, never wrong.
+// Releases of CUDA and its images: data/tables/. What is newer than a table is unknown, never wrong.
 #pragma once
 
 #include <optional>
@@ -24,18 +24,9 @@ struct CudaRelease {
 const std::vector<CudaRelease>& cuda_releases();
 const CudaRelease* find_cuda_release(const Version& cuda);
 
-// A Linux x86-64 wheel.
-struct TorchWheel {
-  Version version;
-  Version cuda;
-  bool is_default = false;  // what plain `pip install torch` gives
-  std::string targets;      // "sm_80 sm_86 compute_90"
-  std::vector<Version> torchvision;
-};
+// One of NVIDIA's images for this CUDA: the smallest if the build brings its own libraries. Empty if there is none.
+std::string cuda_image(const Version& cuda, bool is_base_enough, const std::optional<Version>& cudnn);
 
-std::vector<const TorchWheel*> torch_wheels(const Version& torch);
-
-std::optional<Version> cuda_of_tensorflow(const Version& tensorflow);
 std::optional<Version> cuda_of_ngc_image(std::string_view tag);
 // "cu121" gives 12.1.
 std::optional<Version> cuda_of_build_tag(std::string_view tag);

@@ -25,6 +25,13 @@ class ElfFile {
   // The strings of the dynamic section with this tag: DT_NEEDED, DT_SONAME, DT_RPATH or DT_RUNPATH.
   std::vector<std::string> dynamic_strings(long tag) const;
   bool imports(std::string_view symbol) const;
+  // The symbols without which it cannot be loaded. Valid as long as this object.
+  std::vector<std::string_view> required_symbols() const;
+  // A file whose table cannot be searched is taken to have it.
+  bool exports(std::string_view symbol) const;
+  // Pairs of a library and a version, such as libc.so.6 and GLIBC_2.28.
+  std::vector<std::pair<std::string_view, std::string_view>> required_versions() const;
+  std::vector<std::string_view> defined_versions() const;
   // Valid as long as this object. Empty if there is no such section.
   std::string_view section(std::string_view name) const;
 

@@ -8,15 +8,24 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
+#include "os/root.h"
+
 namespace gpuwhy::os {
 namespace {
 
 constexpr int kChildChannel = 3;
+
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view piece = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(piece.size() + 1, text.size()));
+  return piece;
+}
 
 bool fill(const Descriptor& file, std::string_view bytes) {
   return file.is_open() && write(file.number(), bytes.data(), bytes.size()) == static_cast<ssize_t>(bytes.size()) &&
@@ -77,7 +86,11 @@ void set_limits(bool raise_address_limit) {
   for (const auto& [name, value] : command.environment) variables.emplace_back(name).append("=").append(value);
   char go = 0;
   if (read(kChildChannel, &go, 1) == 1) {
-    fexecve(program, pointers_to(arguments).data(), pointers_to(variables).data());
+    if (command.path.empty()) {
+      fexecve(program, pointers_to(arguments).data(), pointers_to(variables).data());
+    } else {
+      execve(command.path.c_str(), pointers_to(arguments).data(), pointers_to(variables).data());
+    }
     dprintf(kChildChannel, "unstartable %d\n", errno);
   }
   _exit(127);
@@ -87,12 +100,52 @@ void set_limits(bool raise_address_limit) {
 
 Environment current_environment() {
   Environment environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const size_t equals = text.find('=');
-    if (equals != std::string_view::npos) environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  for (char** entry = environ; *entry != nullptr; ++entry) environment.merge(parse_environment(*entry));
+  return environment;
+}
+
+Environment parse_environment(std::string_view block) {
+  Environment environment;
+  while (!block.empty()) {
+    const std::string_view entry = take_until(block, '\0');
+    const size_t equals = entry.find('=');
+    if (equals != std::string_view::npos) environment.emplace(entry.substr(0, equals), entry.substr(equals + 1));
   }
   return environment;
+}
+
+std::string value_of(const Environment& environment, std::string_view name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
+std::string find_program(const std::string& name, const Environment& environment) {
+  const auto runs = [](const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && access(path.c_str(), X_OK) == 0;
+  };
+  if (name.find('/') != std::string::npos) return runs(name) ? name : "";
+  const std::string list =
+      environment.contains("PATH") ? value_of(environment, "PATH") : "/usr/local/bin:/usr/bin:/bin";
+  for (std::string_view folders = list; !folders.empty();) {
+    const std::string_view folder = take_until(folders, ':');
+    std::string path = std::string(folder) + "/" + name;
+    if (!folder.empty() && runs(path)) return path;
+  }
+  return "";
+}
+
+std::vector<std::string> mapped_files(pid_t process) {
+  std::vector<std::string> paths;
+  const std::string maps = Root().read("/proc/" + std::to_string(process) + "/maps").text;
+  for (std::string_view rest = maps; !rest.empty();) {
+    const std::string_view line = take_until(rest, '\n');
+    const size_t slash = line.find('/');
+    if (slash != std::string_view::npos) paths.emplace_back(line.substr(slash));
+  }
+  std::ranges::sort(paths);
+  paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
+  return paths;
 }
 
 Descriptor load_program(std::string_view bytes) {

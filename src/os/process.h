@@ -15,6 +15,16 @@ namespace gpuwhy::os {
 using Environment = std::map<std::string, std::string, std::less<>>;
 
 Environment current_environment();
+// From the form of /proc/PID/environ.
+Environment parse_environment(std::string_view block);
+// Empty if it is not set.
+std::string value_of(const Environment& environment, std::string_view name);
+
+// Where a shell would find the command. Empty if it would not.
+std::string find_program(const std::string& name, const Environment& environment);
+
+// The files that a process has mapped, each once.
+std::vector<std::string> mapped_files(pid_t process);
 
 // A program held in memory, or in an unnamed temporary file where the kernel runs nothing from memory.
 Descriptor load_program(std::string_view bytes);
@@ -24,6 +34,7 @@ struct Command {
   std::vector<std::string> arguments;
   Environment environment;
   bool raise_address_limit = false;
+  std::string path;  // of a program on disk, in place of the descriptor
 };
 
 struct Child {

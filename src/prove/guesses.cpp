@@ -66,6 +66,25 @@ bool try_other_library(Laboratory& lab) {
   return false;
 }
 
+bool try_missing_libraries(Laboratory& lab) {
+  auto entries = facts::search_path_entries(lab.facts().variable("LD_LIBRARY_PATH").value_or(""));
+  std::vector<std::string> added;
+  for (const facts::Dependency& dependency : lab.framework()->dependencies) {
+    const std::string folder(facts::folder_of(dependency.elsewhere));
+    if (dependency.is_missing() && !dependency.elsewhere.empty() && !facts::includes(added, folder))
+      added.push_back(folder);
+  }
+  entries.insert(entries.end(), added.begin(), added.end());
+  return !added.empty() && lab.record({Remedy::kAddPathEntry, facts::join(added, " and "),
+                                       facts::setting_list("LD_LIBRARY_PATH", entries)});
+}
+
+bool try_drivers_libcuda(Laboratory& lab) {
+  const auto all = copies(lab.facts());
+  const auto working = std::ranges::find_if(all, &Library::loaded);
+  return lab.framework()->libcuda && working != all.end() && try_putting_first(lab, **working, false);
+}
+
 bool try_allocated_gpus(Laboratory& lab) {
   const auto list = lab.facts().variable("CUDA_VISIBLE_DEVICES");
   const auto change = facts::showing_allocation(lab.facts());

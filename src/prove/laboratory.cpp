@@ -9,11 +9,15 @@ constexpr int kTimeoutsForExperiments = 3;
 
 }  // namespace
 
-Laboratory::Laboratory(facts::Facts& facts, collect::Prober& prober, const facts::Outcome& failure)
+Laboratory::Laboratory(facts::Facts& facts, collect::Prober& prober, collect::Software& software,
+                       const facts::Outcome& failure, const facts::Framework* framework)
     : facts_(facts),
       prober_(prober),
+      software_(software),
+      framework_(framework),
       failure_(failure),
-      step_(failure.result == facts::Result::kHang ? prober.timeout() / kWaitsPerTimeout : prober.timeout()),
+      step_(failure.result == facts::Result::kHang && framework == nullptr ? prober.timeout() / kWaitsPerTimeout
+                                                                           : prober.timeout()),
       last_start_(trace::Clock::now() + prober.timeout() * kTimeoutsForExperiments) {}
 
 bool Laboratory::cures(facts::Experiment& experiment) {
@@ -24,6 +28,24 @@ bool Laboratory::cures(facts::Experiment& experiment) {
     experiment.run.start.result = facts::Result::kSkipped;
     return false;
   }
+  framework_ == nullptr ? rerun_driver(experiment) : rerun_framework(experiment);
+  return experiment.cured();
+}
+
+void Laboratory::rerun_framework(facts::Experiment& experiment) {
+  static constexpr std::array<std::string_view, 6> kSteps = {"start",    "import",   "list",
+                                                             "allocate", "multiply", "convolve"};
+  experiment.framework = framework_->name;
+  facts::Facts trial = facts_;
+  if (experiment.count_only) trial.cuda.reset();
+  experiment.run = software_.rerun(trial, framework_->name, experiment.change).run.value_or(facts::ProbeRun());
+  const facts::Outcome* failure = experiment.run.first_failure();
+  experiment.got_further =
+      failure != nullptr && std::ranges::find(kSteps, failure->step) > std::ranges::find(kSteps, failure_.step);
+  if (failure_.gpu && failure == nullptr && !experiment.run.ran_a_kernel()) experiment.run.count.reset();
+}
+
+void Laboratory::rerun_driver(facts::Experiment& experiment) {
   facts::Facts trial = facts_;
   for (facts::Gpu& gpu : trial.gpus) gpu.ordinal.reset();
   for (const auto& [name, value] : experiment.change.variables) {
@@ -36,7 +58,6 @@ bool Laboratory::cures(facts::Experiment& experiment) {
   experiment.run = trial.cuda.value_or(facts::ProbeRun());
   // A run that stops short of the step that failed has cured nothing.
   if (failure_.gpu && experiment.cured() && !experiment.run.ran_a_kernel()) experiment.run.count.reset();
-  return experiment.cured();
 }
 
 bool Laboratory::record(facts::Experiment experiment) {

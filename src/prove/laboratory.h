@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collect/prober.h"
+#include "collect/software.h"
 #include "facts/facts.h"
 
 namespace gpuwhy::prove {
@@ -8,10 +8,13 @@ namespace gpuwhy::prove {
 // Runs experiments against one failure, within a bound on their time.
 class Laboratory {
  public:
-  Laboratory(facts::Facts& facts, collect::Prober& prober, const facts::Outcome& failure);
+  // With a framework, that is rerun in place of the driver's probe.
+  Laboratory(facts::Facts& facts, collect::Prober& prober, collect::Software& software, const facts::Outcome& failure,
+             const facts::Framework* framework = nullptr);
 
   const facts::Facts& facts() const { return facts_; }
   const facts::Outcome& failure() const { return failure_; }
+  const facts::Framework* framework() const { return framework_; }
   const os::Environment& environment() const { return prober_.environment(); }
   bool ran_out_of_time() const { return ran_out_of_time_; }
 
@@ -22,8 +25,13 @@ class Laboratory {
   void keep(facts::Experiment experiment) { facts_.experiments.push_back(std::move(experiment)); }
 
  private:
+  void rerun_driver(facts::Experiment& experiment);
+  void rerun_framework(facts::Experiment& experiment);
+
   facts::Facts& facts_;
   collect::Prober& prober_;
+  collect::Software& software_;
+  const facts::Framework* framework_;
   facts::Outcome failure_;
   trace::Clock::duration step_;
   trace::Clock::time_point last_start_;

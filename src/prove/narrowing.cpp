@@ -78,7 +78,11 @@ bool try_without_variables(Laboratory& lab) {
         facts::is_one_of(name, {"LD_PRELOAD", "LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"}) ||
         facts::starts_with_any(name, {"SLURM_", "NVIDIA_VISIBLE_", "CUDA_DEVICE_MEMORY_", "CUDA_DEVICE_SM_"}) ||
         (name.starts_with("CUDA_MPS_") && facts::is_scheduled(lab.facts()));
-    if (!stays) names.push_back(name);
+    // The rest decide which Python and which packages run.
+    const bool may_matter = lab.framework() == nullptr ||
+                            facts::starts_with_any(name, {"CUDA_", "CUBLAS", "CUDNN_", "NVIDIA_TF32", "TORCH_",
+                                                          "PYTORCH_", "TF_", "XLA_", "JAX_", "CUPY_", "ORT_"});
+    if (!stays && may_matter) names.push_back(name);
   }
   const auto removing = [&](const Names& removed) {
     Experiment experiment{Remedy::kUnsetVariable, facts::join(removed, " and "), {}, has_sharing_hook(lab.facts())};

@@ -7,29 +7,49 @@
 namespace gpuwhy::prove {
 namespace {
 
-// No change of environment mends a missing GPU, a module or a device node.
+// No change of environment mends a missing GPU, a module, a device node or a build.
 bool is_beyond_the_environment(const facts::Facts& facts) {
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(facts);
   if (diagnosis.findings.empty() || diagnosis.findings.front().confidence < diagnose::Confidence::kCertain)
     return false;
   const diagnose::Finding& first = diagnosis.findings.front();
   const knowledge::Layer layer = knowledge::cause(first.cause).layer;
-  return first.severity == diagnose::Severity::kFault && layer != knowledge::Layer::kDriver &&
+  return first.severity == diagnose::Severity::kFault && layer != knowledge::Layer::kLibraries &&
+         (layer != knowledge::Layer::kDriver || first.cause == "driver-too-old") &&
          !facts::is_one_of(first.cause, {"visible-devices-hides-gpu", "gpu-fell-off-bus"});
 }
 
-}  // namespace
+bool cure_framework(Laboratory& lab) {
+  // Each try costs an import, and against a hang a whole timeout.
+  const bool is_slow = lab.failure().result == facts::Result::kHang;
+  return try_missing_libraries(lab) || try_drivers_libcuda(lab) ||
+         (!is_slow && (try_without_path_entries(lab) || try_without_preloads(lab) || try_without_variables(lab) ||
+                       try_higher_limit(lab)));
+}
 
-void run_experiments(facts::Facts& facts, collect::Prober& prober) {
-  const facts::Outcome* failure = facts.cuda ? facts.cuda->first_failure() : nullptr;
-  if (failure == nullptr || is_beyond_the_environment(facts)) return;
-  Laboratory lab(facts, prober, *failure);
-  const bool is_missing = failure->result == facts::Result::kUnloadable;
+bool cure_driver(Laboratory& lab) {
+  const bool is_missing = lab.failure().result == facts::Result::kUnloadable;
   bool cured = try_other_library(lab);
   for (const auto attempt : {try_without_preloads, try_higher_limit, try_allocated_gpus, try_without_mps,
                              try_without_variables, try_without_jit_cache, try_without_path_entries, try_each_gpu}) {
     cured = cured || ((!is_missing || attempt == try_higher_limit) && attempt(lab));
   }
+  return cured;
+}
+
+}  // namespace
+
+void run_experiments(facts::Facts& facts, collect::Prober& prober, collect::Software& software) {
+  const facts::Outcome* failure = facts.cuda ? facts.cuda->first_failure() : nullptr;
+  const facts::Framework* framework = nullptr;
+  for (const facts::Framework& one : facts.frameworks) {
+    if (failure != nullptr || one.failure() == nullptr) continue;
+    framework = &one;
+    failure = one.failure();
+  }
+  if (failure == nullptr || is_beyond_the_environment(facts)) return;
+  Laboratory lab(facts, prober, software, *failure, framework);
+  const bool cured = framework == nullptr ? cure_driver(lab) : cure_framework(lab);
   // Last, so that a failure that has passed by itself is not credited to a change.
   if (cured) lab.record({facts::Remedy::kRepeat});
   if (lab.ran_out_of_time()) facts.unchecked.push_back({"some experiments", "out of time"});

@@ -12,6 +12,10 @@ bool try_without_jit_cache(Laboratory& lab);
 bool try_without_mps(Laboratory& lab);
 bool try_each_gpu(Laboratory& lab);
 
+// For a framework only.
+bool try_missing_libraries(Laboratory& lab);
+bool try_drivers_libcuda(Laboratory& lab);
+
 // These remove everything first, and then narrow down to the least that must go.
 bool try_without_preloads(Laboratory& lab);
 bool try_without_variables(Laboratory& lab);

@@ -7,10 +7,6 @@
 namespace gpuwhy::report {
 namespace {
 
-constexpr int kSchema = 1;
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 Json finding_json(const diagnose::Finding& finding) {
   Json evidence = Json::array();
   for (const auto& item : finding.evidence) evidence.push_back({{"text", item.text}, {"source", item.source}});

@@ -1,4 +1,4 @@
-// Pieces that the JSON report and the JSON cause pages share.
+// Pieces that all JSON output shares.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -11,6 +11,9 @@ namespace gpuwhy::report {
 
 using Json = nlohmann::ordered_json;
 
+constexpr int kSchema = 1;
+
+inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 Json as_json(const knowledge::Step& step);
 Json as_json(const std::vector<knowledge::Fix>& fixes);
 // In ASCII, so that no control character can reach a terminal.

@@ -45,7 +45,7 @@ std::string markdown(const facts::Facts& facts, const diagnose::Diagnosis& diagn
   Writer write(identity);
   std::string text = "## gpuwhy: " + name(diagnosis.status) + "\n";
   std::string summary;
-  for (int layer = 0; facts.live && layer <= static_cast<int>(knowledge::Layer::kDevice); ++layer) {
+  for (int layer = 0; facts.live && layer <= static_cast<int>(knowledge::Layer::kFramework); ++layer) {
     const auto line = diagnose::probed_layer(facts, static_cast<knowledge::Layer>(layer));
     summary += write.line(fmt::format("{:<6}{:<10}{}", name(line.mark), title(line.layer), line.text));
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "diagnose/diagnosis.h"
+#include "diagnose/install_advice.h"
 #include "diagnose/layers.h"
 
 namespace gpuwhy::report {
@@ -28,6 +29,9 @@ std::string layer_text(const diagnose::LayerLine& line, const Style& style);
 std::string text(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, const Style& style);
 std::string markdown(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, const Identity& identity);
 std::string json(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis);
+
+std::string install_advice(const diagnose::InstallAdvice& advice, Format format, const Style& style,
+                           const Identity& identity);
 
 std::string cause_list(Format format, const Style& style);
 std::string cause_page(const knowledge::Cause& cause, Format format, const Style& style);

@@ -31,6 +31,12 @@ void Terminal::wrap(std::string_view label, std::string_view text, Ink label_ink
   text_ += paint(line, ink) + '\n';
 }
 
+void Terminal::item(std::string_view label, std::string_view text, std::string_view line, Ink label_ink) {
+  constexpr size_t kCommandIndent = 14;
+  wrap(fmt::format("  {:<10}", label), text, label_ink);
+  command(kCommandIndent, line);
+}
+
 void Terminal::command(size_t indent, std::string_view text) {
   if (!text.empty()) text_ += std::string(indent, ' ') + paint(printable(text), Ink::kCyan) + '\n';
 }

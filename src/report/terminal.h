@@ -9,6 +9,12 @@ namespace gpuwhy::report {
 
 enum class Ink { kPlain, kBold, kRed, kYellow, kGreen, kCyan };
 
+inline Ink ink_of(diagnose::Status status) {
+  return status == diagnose::Status::kFault     ? Ink::kRed
+         : status == diagnose::Status::kUnknown ? Ink::kYellow
+                                                : Ink::kGreen;
+}
+
 // Builds text for a terminal. Whatever it is given comes out printable.
 class Terminal {
  public:
@@ -18,6 +24,8 @@ class Terminal {
   void wrap(std::string_view label, std::string_view text, Ink label_ink = Ink::kPlain, Ink ink = Ink::kPlain);
   // On one line however long, so that it can be pasted.
   void command(size_t indent, std::string_view text);
+  // An indented entry such as "Fix", with the line to paste below it.
+  void item(std::string_view label, std::string_view text, std::string_view line = "", Ink label_ink = Ink::kPlain);
   void gap() { text_ += '\n'; }
 
   const std::string& text() const { return text_; }

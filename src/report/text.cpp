@@ -10,17 +10,14 @@ namespace {
 
 using diagnose::Finding;
 
-constexpr size_t kIndent = 12;
 constexpr size_t kFixesShown = 3;
-
-std::string label(std::string_view word, bool first = true) { return fmt::format("  {:<10}", first ? word : ""); }
 
 void evidence(Terminal& out, const facts::Facts& facts, const std::vector<diagnose::Evidence>& items) {
   for (const auto& item : items) {
     const bool is_obvious =
         facts::is_one_of(item.source, {"probe", "experiment", "inference", "environment", "NVML"}) ||
         (facts.live && item.source != "kernel log" && !item.source.starts_with("/etc"));
-    out.wrap(label("Evidence", &item == &items.front()),
+    out.item(&item == &items.front() ? "Evidence" : "",
              is_obvious ? item.text : fmt::format("{} ({})", item.text, item.source));
   }
 }
@@ -32,10 +29,9 @@ void fixes(Terminal& out, const Finding& finding, size_t limit) {
     const bool is_essential = limit > 1 && (fix == for_admin || !fix->condition.when.empty());
     if (static_cast<size_t>(fix - finding.fixes.begin()) >= limit && !is_essential) continue;
     const auto [sentence, line] = parts_of(*fix);
-    out.wrap(label(fix->needs_admin ? "Admin" : "Fix"), sentence);
-    out.command(kIndent + 2, line);
+    out.item(fix->needs_admin ? "Admin" : "Fix", sentence, line);
   }
-  if (!finding.admin_message.empty()) out.wrap(label("To send"), '"' + finding.admin_message + '"');
+  if (!finding.admin_message.empty()) out.item("To send", '"' + finding.admin_message + '"');
 }
 
 void finding_block(Terminal& out, const facts::Facts& facts, const Finding& finding, bool is_first) {
@@ -66,7 +62,9 @@ void candidates(Terminal& out, const facts::Facts& facts, const diagnose::Diagno
   if (open.empty()) return;
   if (diagnosis.status == diagnose::Status::kUnknown) evidence(out, facts, shown);
   for (const Finding* finding : open) {
-    out.wrap(label(diagnosis.status == diagnose::Status::kUnknown ? "Possible" : "Or else", finding == open.front()),
+    out.item(finding != open.front()                          ? ""
+             : diagnosis.status == diagnose::Status::kUnknown ? "Possible"
+                                                              : "Or else",
              fmt::format("{} [{}]", finding->summary, finding->cause));
   }
 }
@@ -88,7 +86,7 @@ std::string text(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis
   if (!read.empty()) out.wrap("Read: ", read);
   if (facts.live || !read.empty()) out.gap();
   if (const std::string sentence = verdict(facts, diagnosis); !sentence.empty()) {
-    out.wrap("", sentence, Ink::kPlain, diagnosis.status == diagnose::Status::kUnknown ? Ink::kYellow : Ink::kGreen);
+    out.wrap("", sentence, Ink::kPlain, ink_of(diagnosis.status));
     out.gap();
   }
   if (diagnosis.status == diagnose::Status::kUnknown) candidates(out, facts, diagnosis);
@@ -98,11 +96,10 @@ std::string text(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis
   }
   if (diagnosis.status != diagnose::Status::kUnknown) candidates(out, facts, diagnosis);
   if (diagnosis.next_step) {
-    out.wrap(label(diagnosis.status == diagnose::Status::kFault ? "Confirm" : "Next"), diagnosis.next_step->text,
-             Ink::kBold);
-    out.command(kIndent + 2, diagnosis.next_step->command);
+    out.item(diagnosis.status == diagnose::Status::kFault ? "Confirm" : "Next", diagnosis.next_step->text,
+             diagnosis.next_step->command, Ink::kBold);
   }
-  for (const std::string& note : diagnosis.notes) out.wrap(label("Note"), note);
+  for (const std::string& note : diagnosis.notes) out.item("Note", note);
 
   std::vector<std::string> closing;
   for (const facts::Unchecked& item : diagnosis.unchecked)

@@ -55,6 +55,9 @@ class Machine:
     def write(self, path: str, content: str | bytes, mode: int = 0o644) -> None:
         self.add(path, File(content.encode() if isinstance(content, str) else content, mode))
 
+    def link(self, path: str, target: str) -> None:
+        self.add(path, Link(target))
+
     def remove(self, path: str) -> None:
         """Removes a staged file, or a folder with all in it."""
         doomed = [name for name in self._entries if PurePosixPath(name).is_relative_to(_real_path(path))]

@@ -9,7 +9,17 @@ from typing import Literal
 CONTEXT_LOG = "/.contexts"
 
 # By driver branch, as cuDriverGetVersion gives it.
-CUDA_VERSIONS = {352: 7050, 410: 10000, 470: 11040, 525: 12000, 535: 12020, 550: 12040, 575: 12090, 580: 13000}
+CUDA_VERSIONS = {
+    352: 7050,
+    410: 10000,
+    470: 11040,
+    525: 12000,
+    535: 12020,
+    550: 12040,
+    575: 12090,
+    580: 13000,
+    595: 13020,
+}
 
 
 class Mode(IntEnum):
@@ -45,6 +55,9 @@ V100 = Gpu("Tesla V100-DGXS-32GB", 0x1DB2, sm=70, total_mib=32478)
 T4 = Gpu("Tesla T4", 0x1EB8, sm=75, total_mib=15360)
 A10_VGPU = Gpu("NVIDIA A10-6C", 0x2236, sm=86, total_mib=6144, licence="licensed")
 RTX_3090 = Gpu("NVIDIA GeForce RTX 3090", 0x2204, sm=86, total_mib=24576, ecc_errors=None)
+GTX_1080_TI = Gpu("NVIDIA GeForce GTX 1080 Ti", 0x1B06, sm=61, total_mib=11264, ecc_errors=None)
+RTX_4090 = Gpu("NVIDIA GeForce RTX 4090", 0x2684, sm=89, total_mib=24564, ecc_errors=None)
+RTX_5090 = Gpu("NVIDIA GeForce RTX 5090", 0x2B85, sm=120, total_mib=32607, ecc_errors=None)
 H100 = Gpu("NVIDIA H100 80GB HBM3", 0x2330, sm=90, total_mib=81559, link_generation=5, max_link_generation=5)
 
 Action = Literal["error", "crash", "jump_to_zero", "crash_in_thread", "abort", "exit", "hang", "delay", "corrupt"]

@@ -1,4 +1,4 @@
-// Does the program's build fit the driver, the GPU, the toolkit and its companions?
+// Does the program's build fit the driver, the GPU and the toolkit, as far as a text tells?
 #include "diagnose/build.h"
 
 #include <fmt/format.h>
@@ -85,24 +85,6 @@ void architecture(const Case& seen, Verdicts& verdicts) {
   for (const auto& [gpu, named] : unexplained) by_age(seen, *gpu, gpu->sm.value_or(0), named, verdicts);
 }
 
-Evidence cite(const facts::Package& package) {
-  return {fmt::format("{} is {}{}{}", package.name, package.version.text(), package.build.empty() ? "" : "+",
-                      package.build),
-          package.origin.source};
-}
-
-void companions(const Case& seen, Verdicts& verdicts) {
-  const auto* torch = seen.package("torch");
-  const auto* vision = seen.package("torchvision");
-  if (torch == nullptr || vision == nullptr || torch->origin.strength != vision->origin.strength) return;
-  const auto wheels = knowledge::torch_wheels(torch->version);
-  const bool other_release =
-      !wheels.empty() && wheels.front()->torchvision.front().release() != vision->version.release();
-  const bool other_build = !torch->build.empty() && !vision->build.empty() && torch->build != vision->build;
-  if (other_release || other_build)
-    verdicts.push_back({"companion-package-mismatch", Stance::kSupports, {cite(*torch), cite(*vision)}});
-}
-
 void toolkit(const Case& seen, Verdicts& verdicts) {
   const auto nvcc = seen.get(seen.facts.toolkit_version);
   const auto build = seen.get(seen.facts.build_cuda);
@@ -131,10 +113,9 @@ void host_compiler(const Case& seen, Verdicts& verdicts) {
 }  // namespace
 
 void judge_build(const Case& seen, Verdicts& verdicts) {
-  if (seen.facts.live) return;
+  if (!seen.facts.frameworks.empty() || (seen.facts.live && !seen.fails_above_driver())) return;
   driver_age(seen, verdicts);
   architecture(seen, verdicts);
-  companions(seen, verdicts);
   toolkit(seen, verdicts);
   host_compiler(seen, verdicts);
 }

@@ -162,7 +162,7 @@ class Devices {
     const auto tried = std::ranges::find_if(free, [&](const Gpu* gpu) { return passed(seen_, *gpu); });
     if (tried != free.end())
       verdict.evidence.push_back({"a kernel runs on " + name_gpus({(*tried)->number()}), "probe"});
-    verdict.fixes.push_back({fmt::format("Use a free GPU: {}.", fmt::join(numbers(free), ", ")),
+    verdict.fixes.push_back({fmt::format("Use a free GPU: {}.", facts::join_numbers(numbers(free), ", ")),
                              select_gpu_command(seen_, tried == free.end() ? *free.front() : **tried)});
   }
 

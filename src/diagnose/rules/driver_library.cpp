@@ -64,8 +64,8 @@ void wrong_copy(const Case& seen, const Library& loaded, Verdicts& verdicts) {
   } else if (loaded.kind == LibraryKind::kCompat) {
     if (driver.is_known() && !loaded.allowed_branches.empty() &&
         !facts::includes(loaded.allowed_branches, driver.value.major())) {
-      evidence.push_back({fmt::format("it accepts drivers {}, and this is {}", fmt::join(loaded.allowed_branches, ", "),
-                                      driver.value.major()),
+      evidence.push_back({fmt::format("it accepts drivers {}, and this is {}",
+                                      facts::join_numbers(loaded.allowed_branches, ", "), driver.value.major()),
                           loaded.path});
     }
     verdicts.push_back(

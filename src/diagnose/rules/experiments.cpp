@@ -13,9 +13,15 @@ using facts::Remedy;
 const char* cause_of_library_change(const Case& seen) {
   const auto* loaded = seen.loaded(kLibcuda);
   if (seen.has("libcuda-missing") || seen.has("jit-compiler-missing")) return "driver-library-not-found";
-  if (loaded != nullptr && loaded->kind == facts::LibraryKind::kStub) return "stub-libcuda-loaded";
-  if (loaded != nullptr && loaded->kind == facts::LibraryKind::kCompat) return "compat-libcuda-unsupported";
-  return "libcuda-shadowed";
+  return cause_of_wrong_libcuda(loaded == nullptr ? facts::Library() : *loaded);
+}
+
+const char* cause_in_framework(const Case& seen, const Experiment& experiment) {
+  const auto framework = std::ranges::find(seen.facts.frameworks, experiment.framework, &facts::Framework::name);
+  if (framework != seen.facts.frameworks.end() && framework->libcuda)
+    return cause_of_wrong_libcuda(*framework->libcuda);
+  if (seen.has("system-library-version")) return "system-library-too-old";
+  return seen.has_any({"cudnn-mismatch", "old-cudnn-found"}) ? "cudnn-version-mismatch" : "cuda-library-conflict";
 }
 
 const char* cause_of_variable(std::string_view name) {
@@ -28,9 +34,11 @@ const char* cause_of_variable(std::string_view name) {
 // Null where the cure says nothing of the cause.
 const char* cause_cured_by(const Case& seen, const Experiment& experiment) {
   switch (experiment.remedy) {
+    case Remedy::kAddPathEntry:
+      return "cuda-library-missing";
     case Remedy::kDropPathEntry:
     case Remedy::kOtherLibrary:
-      return cause_of_library_change(seen);
+      return experiment.framework.empty() ? cause_of_library_change(seen) : cause_in_framework(seen, experiment);
     case Remedy::kDropPreload:
       return "preloaded-library-interferes";
     case Remedy::kShowAllGpus:
@@ -48,6 +56,14 @@ const char* cause_cured_by(const Case& seen, const Experiment& experiment) {
   }
 }
 
+std::string describe_cure(const Experiment& experiment) {
+  const facts::Outcome* later = experiment.run.first_failure();
+  if (later != nullptr) return experiment.framework + " gets past that, though then " + describe(*later);
+  if (!experiment.framework.empty())
+    return experiment.framework + (experiment.run.ran_a_kernel() ? " computes on the GPU" : " lists a GPU");
+  return experiment.run.ran_a_kernel() ? "a kernel runs" : "cuInit succeeds and lists a GPU";
+}
+
 }  // namespace
 
 void judge_experiments(const Case& seen, Verdicts& verdicts) {
@@ -60,10 +76,10 @@ void judge_experiments(const Case& seen, Verdicts& verdicts) {
   for (const Experiment& experiment : experiments) {
     const char* cause = experiment.cured() ? cause_cured_by(seen, experiment) : nullptr;
     if (cause == nullptr) continue;
-    const std::string result = experiment.run.ran_a_kernel() ? ", a kernel runs" : ", cuInit succeeds and lists a GPU";
+
     Verdict verdict{cause,
                     repeat == experiments.end() ? Stance::kShows : Stance::kProved,
-                    {{experiment.description() + result, "experiment"}},
+                    {{experiment.description() + ", " + describe_cure(experiment), "experiment"}},
                     Standing::kFault};
     // A sharing hook or a cluster's MPS server enforces the user's share, and going round it is not theirs to choose.
     if (!experiment.count_only || experiment.remedy == Remedy::kShowAllGpus)

@@ -1,0 +1,53 @@
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/subject.h"
+#include "collect/machine.h"
+#include "facts/text.h"
+
+namespace gpuwhy::cli {
+namespace {
+
+facts::Requirement requirement_of(const std::string& text) {
+  const auto wanted = facts::Requirement::parse(text);
+  if (!wanted)
+    throw UsageError("cannot read the requirement \"" + text +
+                     "\"; write it as pip takes it, such as torch or 'torch<2'");
+  if (compat::framework_for(*wanted).empty())
+    throw UsageError("advise knows torch, torchvision, torchaudio, tensorflow, jax, cupy and onnxruntime, not " +
+                     wanted->name);
+  if (wanted->build == "cpu" || wanted->name.ends_with("-cpu"))
+    throw UsageError(text + " has no CUDA; leave out \"cpu\"");
+  return *wanted;
+}
+
+void add_python(const AdviseOptions& options, collect::Prober& prober, facts::Facts& facts) {
+  const auto version = facts::Version::parse(options.python);
+  // A machine that is named in full is not this one, whose Python then says nothing.
+  const bool is_elsewhere = !options.target.gpu.empty() && !options.target.driver.empty() && options.python.empty();
+  if (version && version->text() == options.python) {
+    facts.python = {.version = version};
+  } else if (const std::string python = subject_of({.python = options.python}, prober.environment()).python;
+             !python.empty() && !is_elsewhere) {
+    collect::InterpreterQuery(python, prober).finish(os::Root(), facts);
+    if (!facts.python && !options.python.empty()) throw UsageError(why_python_failed(facts));
+  }
+  if (options.installer.empty()) return;
+  if (!facts.python) facts.python.emplace();
+  facts.python->installer = options.installer;
+}
+
+}  // namespace
+
+int advise(const AdviseOptions& options, report::Format format) {
+  const facts::Requirement wanted = requirement_of(options.requirement);
+  collect::Prober prober(os::current_environment(), as_duration(options.timeout_seconds));
+  facts::Facts facts;
+  if (options.target.gpu.empty()) facts = collect::identify_machine(os::Root(), prober);
+  apply_target(options.target, facts);
+  add_python(options, prober, facts);
+  const diagnose::InstallAdvice advice = diagnose::advise(facts, wanted);
+  print(report::install_advice(advice, format, terminal_style(), identity()));
+  return exit_status(advice.status);
+}
+
+}  // namespace gpuwhy::cli

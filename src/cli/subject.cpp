@@ -1,0 +1,65 @@
+#include "cli/subject.h"
+
+#include "facts/text.h"
+#include "knowledge/hardware.h"
+
+namespace gpuwhy::cli {
+namespace {
+
+std::string find_elf_program(const std::string& name, os::Environment environment) {
+  environment["PATH"] += ":.";
+  // A library need not be executable.
+  const std::string path = facts::contains(name, "/") || os::find_program(name, environment).empty()
+                               ? name
+                               : os::find_program(name, environment);
+  if (!os::Root().exists(path)) throw UsageError("cannot find the program " + name);
+  if (!os::ElfFile(path).is_elf())
+    throw UsageError(path + " is not a readable ELF program; for a Python script, use --python");
+  return path;
+}
+
+}  // namespace
+
+collect::Subject subject_of(const CheckOptions& options, const os::Environment& environment) {
+  collect::Subject subject{.python = options.python, .runs_frameworks = !options.quick};
+  if (!options.program.empty()) subject.program = find_elf_program(options.program, environment);
+  if (options.python.empty()) {
+    if (options.program.empty() && options.uses_active_python) subject.python = collect::active_python(environment);
+  } else if (os::Root().exists(options.python + "/bin/python")) {
+    subject.python += "/bin/python";
+  } else if (os::find_program(options.python, environment).empty()) {
+    throw UsageError("cannot find the Python " + options.python);
+  }
+  return subject;
+}
+
+std::string why_python_failed(const facts::Facts& facts) {
+  const auto found = std::ranges::find(facts.unchecked, "frameworks", &facts::Unchecked::what);
+  return found == facts.unchecked.end() ? "that Python did not answer" : found->why;
+}
+
+trace::Clock::duration as_duration(double seconds) {
+  return std::chrono::duration_cast<trace::Clock::duration>(std::chrono::duration<double>(seconds));
+}
+
+void apply_target(const TargetOptions& target, facts::Facts& facts) {
+  if (!target.gpu.empty()) {
+    const auto sm = knowledge::sm_of_typed_name(target.gpu);
+    if (!sm)
+      throw UsageError("unknown GPU \"" + target.gpu +
+                       "\"; give its model, such as \"RTX 4090\", or its compute capability, such as sm_89");
+    facts.gpus = {{.name = target.gpu, .sm = sm, .origin = {"--gpu"}}};
+  }
+  if (!target.driver.empty()) {
+    constexpr int kOldestBranch = 300;
+    const auto version =
+        facts::Version::parse(target.driver.substr(facts::lower(target.driver).starts_with('r') ? 1 : 0));
+    if (!version || version->major() < kOldestBranch)
+      throw UsageError("--driver takes the driver's version, such as 535 or 535.104.05, not \"" + target.driver + "\"");
+    facts.module_version = facts.driver_cuda = facts.driver_version = {};
+    facts.driver_version.add(*version, {"--driver"});
+    facts.nvml.reset();
+  }
+}
+
+}  // namespace gpuwhy::cli

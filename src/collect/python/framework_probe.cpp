@@ -1,0 +1,114 @@
+#include "collect/python/framework_probe.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "collect/library_file.h"
+#include "facts/text.h"
+#include "read/reader.h"
+
+namespace gpuwhy::collect {
+namespace {
+
+using facts::Outcome;
+using facts::Result;
+
+os::Command command_for(const Prober& prober, const std::string& python, const Examined& examined,
+                        const facts::Change& change) {
+  std::vector<std::string> arguments = examined.preparation;
+  arguments.insert(arguments.begin(), examined.framework.name);
+  os::Command command = python_command(python, arguments, changed(prober.environment(), change));
+  command.raise_address_limit = change.raise_address_limit;
+  // Take little of a shared GPU's memory, write no caches, and say which library is missing.
+  for (const auto& [name, value] : {std::pair{"TF_FORCE_GPU_ALLOW_GROWTH", "true"},
+                                    {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
+                                    {"CUPY_CACHE_IN_MEMORY", "1"},
+                                    {"CUPY_CACHE_DIR", "/"},
+                                    {"KERAS_HOME", "/dev/null/keras"},
+                                    {"TF_CPP_MIN_LOG_LEVEL", "0"},
+                                    {"TF_CPP_VMODULE", "dso_loader=1"}}) {
+    command.environment[name] = value;
+  }
+  return command;
+}
+
+int usable_ordinal(const facts::Facts& facts) {
+  for (const Outcome& outcome : facts.cuda ? facts.cuda->devices : std::vector<Outcome>()) {
+    if (outcome.result == Result::kPassed) return outcome.gpu.value_or(0);
+  }
+  return -1;
+}
+
+}  // namespace
+
+FrameworkProbe::FrameworkProbe(Prober& prober, const std::string& python, const Examined& examined,
+                               const facts::Change& change)
+    : prober_(prober),
+      process_(prober.supervisor(), command_for(prober, python, examined, change), prober.step_limit(),
+               [this](std::string_view line) { return hear(line); }) {}
+
+FrameworkProbe::~FrameworkProbe() {
+  process_.kill_all();
+  // Intel's and LLVM's OpenMP remove this file only at a normal exit.
+  unlink(fmt::format("/dev/shm/__KMP_REGISTERED_LIB_{}_{}", process_.id(), getuid()).c_str());
+}
+
+std::string FrameworkProbe::hear(std::string_view line) {
+  transcript_.hear(line);
+  const auto [word, rest] = facts::first_word(line);
+  if (word == "mapped") mapped_.emplace_back(rest);
+  is_waiting_ = word == "ready";
+  return is_waiting_ ? answer_ : "";
+}
+
+std::optional<facts::Crash> FrameworkProbe::finish(const facts::Facts& facts, facts::Framework& framework) {
+  const int ordinal = usable_ordinal(facts);
+  answer_.assign(reinterpret_cast<const char*>(&ordinal), sizeof ordinal);
+  if (is_waiting_) process_.send(answer_);
+  const trace::Ending ending = process_.finish();
+  prober_.spend(ending);
+  auto crash = transcript_.end(ending, framework.name);
+
+  facts::ProbeRun& run = framework.run.emplace(facts::ProbeRun{.count = transcript_.count});
+  for (Outcome& outcome : transcript_.outcomes) {
+    if (outcome.gpu) {
+      run.devices = {std::move(outcome)};
+    } else {
+      run.start = std::move(outcome);
+    }
+  }
+  if (run.count == 0 && !run.start.failed()) run.start = {Result::kError, "list", "listing the GPUs", 0, "found none"};
+  framework.mapped = mapped_.empty() ? ending.mapped : mapped_;
+  framework.libcuda = sift_mapped(facts, framework.mapped, framework.name);
+  framework.signs =
+      run.first_failure() != nullptr ? signs_in_output(framework.name, ending.output) : std::vector<facts::Sign>();
+  return crash;
+}
+
+std::optional<facts::Library> sift_mapped(const facts::Facts& facts, std::vector<std::string>& mapped,
+                                          const std::string& by) {
+  std::erase_if(mapped, [](const std::string& path) { return !facts::is_cuda_library(facts::file_name(path)); });
+  const os::Root root;
+  for (const std::string& path : mapped) {
+    if (!facts::file_name(path).starts_with("libcuda.so") || !root.exists(path)) continue;
+    // WSL's libcuda loads a second one.
+    if (facts.cuda && root.real_path(facts.cuda->library) == path) return std::nullopt;
+  }
+  for (const std::string& path : mapped) {
+    if (!facts::file_name(path).starts_with("libcuda.so") || !root.exists(path)) continue;
+    facts::Library library = identify_library(root, "libcuda.so.1", path);
+    library.found_by = "mapped by " + by;
+    return library;
+  }
+  return std::nullopt;
+}
+
+std::vector<facts::Sign> signs_in_output(const std::string& name, std::string_view output) {
+  facts::Facts found;
+  read::Reader(found).read_text(name, output);
+  std::erase_if(found.signs, [](const facts::Sign& sign) { return sign.origin.strength == facts::Strength::kProse; });
+  for (facts::Sign& sign : found.signs) sign.origin = {name};
+  return std::move(found.signs);
+}
+
+}  // namespace gpuwhy::collect

@@ -1,0 +1,52 @@
+// Which published build would run here, and if none, what stands in the way.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compat/compat.h"
+#include "knowledge/builds.h"
+
+namespace gpuwhy::compat {
+
+using knowledge::FrameworkBuild;
+
+// What is not known sets no limit.
+struct Platform {
+  std::vector<int> sms;
+  std::optional<Version> driver_cuda;
+  std::optional<Version> python;
+  std::optional<Version> glibc;
+};
+
+// The worst fit among the platform's GPUs.
+GpuFit fit_of_build(const FrameworkBuild& build, const Platform& platform);
+
+// The newest build that meets the requirement and runs. Null if there is none.
+// A requirement may also name a companion, such as torchvision.
+const FrameworkBuild* choose_build(const facts::Requirement& wanted, const Platform& platform);
+
+// Empty if the tables do not know this package.
+std::string framework_for(const facts::Requirement& wanted);
+// All that meet the requirement, oldest first.
+std::vector<const FrameworkBuild*> builds_meeting(const facts::Requirement& wanted);
+
+// The oldest driver branch that runs builds for this CUDA.
+int oldest_driver_for(const Version& cuda);
+
+enum class Installer { kPip, kUv };
+
+struct Install {
+  Installer installer = Installer::kPip;
+  std::string python = "python";
+  std::optional<std::vector<std::string>> companions;  // torchvision and torchaudio, unless they are named
+  std::optional<Version> version;                      // another patch release than the table's
+  std::string replaces;                                // a distribution that is installed already
+};
+
+// The arguments of `pip install`, unquoted.
+std::vector<std::string> install_arguments(const FrameworkBuild& build, const Install& install);
+std::string install_command(const FrameworkBuild& build, const Install& install);
+
+}  // namespace gpuwhy::compat

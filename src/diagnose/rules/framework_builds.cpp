@@ -1,0 +1,105 @@
+// Does each framework's build, as its files or the tables describe it, run on this driver and these GPUs?
+#include <fmt/format.h>
+
+#include "diagnose/build.h"
+#include "diagnose/install_advice.h"
+#include "diagnose/verdict.h"
+#include "facts/text.h"
+
+namespace gpuwhy::diagnose {
+namespace {
+
+using facts::Framework;
+
+void add(const Case& seen, const Framework& framework, Verdict verdict, Verdicts& verdicts) {
+  if (verdict.standing != Standing::kWarning) verdict.standing = standing_of(seen, framework);
+  if (framework.package) verdict.fixes = replacement_for(seen, *framework.package);
+  verdicts.push_back(std::move(verdict));
+}
+
+// From the tables where the binaries could not be read.
+std::string targets_of(const Framework& framework) {
+  if (!framework.targets.empty() || !framework.package) return framework.targets;
+  for (const auto* build : knowledge::builds_of(framework.name, framework.package->version)) {
+    if (build->cuda == framework.cuda) return build->targets;
+  }
+  return "";
+}
+
+// True if one of the GPUs has only PTX to run.
+bool architecture(const Case& seen, const Framework& framework, Verdicts& verdicts) {
+  const std::string targets = targets_of(framework);
+  const auto gpus = gpus_in_use(seen);
+  bool needs_ptx = false;
+  for (const Gpu* gpu : gpus) {
+    if (!gpu->sm || (targets.empty() && !framework.cuda)) continue;
+    // A runtime that gives only its major release may be any of them.
+    const bool is_vague = targets.empty() && framework.cuda->minor() == 0;
+    const compat::GpuFit fit =
+        targets.empty() ? compat::fit_of_toolkit(*framework.cuda, *gpu->sm) : compat::fit_of_targets(targets, *gpu->sm);
+    needs_ptx |= fit == compat::GpuFit::kPtx;
+    const std::vector<Evidence> evidence = {
+        {fmt::format("{} is sm_{}", gpu->name, *gpu->sm), gpu->origin.source},
+        {targets.empty() ? fmt::format("{} is built for CUDA {}", framework.title(), framework.cuda->text())
+                         : fmt::format("{} has code for {}", framework.title(), targets),
+         framework.origin.source}};
+    const bool was_tried = framework.works() && framework.run->devices.front().gpu == gpu->ordinal;
+    if (fit == compat::GpuFit::kCubin && !targets.empty() && gpus.size() == 1 && !seen.facts.program) {
+      rule_out(verdicts, {"gpu-too-new-for-build", "gpu-too-old-for-build"}, Stance::kDoubts);
+    } else if (fit == compat::GpuFit::kPtx && !was_tried) {
+      verdicts.push_back({"gpu-too-new-for-build", Stance::kSupports, evidence});
+    } else if ((fit == compat::GpuFit::kTooOld || (fit == compat::GpuFit::kTooNew && !is_vague)) && !was_tried) {
+      // A program may well carry code for one GPU that it does not need.
+      const bool is_sure = !framework.targets.empty() && !framework.is_program;
+      add(seen, framework,
+          {fit == compat::GpuFit::kTooNew ? "gpu-too-new-for-build" : "gpu-too-old-for-build",
+           is_sure ? Stance::kCertain : Stance::kShows,
+           evidence,
+           gpu == gpus.front() ? Standing::kFault : Standing::kWarning,
+           {gpu->number()}},
+          verdicts);
+    }
+  }
+  return needs_ptx;
+}
+
+void driver_age(const Case& seen, const Framework& framework, bool needs_ptx, Verdicts& verdicts) {
+  const auto cuda = driver_cuda(seen);
+  if (!framework.cuda || !cuda.is_known() || framework.works()) return;
+  const compat::DriverFit fit = compat::driver_fit(*framework.cuda, cuda.value);
+  std::vector<Evidence> evidence = {
+      {fmt::format("{} is built for CUDA {}", framework.title(), framework.cuda->text()), framework.origin.source},
+      {fmt::format("{} implements CUDA {}",
+                   seen.driver().is_known() ? "driver " + seen.driver().value.text() : "the driver", cuda.value.text()),
+       cuda.origin.source}};
+  if (fit == compat::DriverFit::kTooOld) {
+    evidence.push_back(
+        {fmt::format("that build needs driver {} or later", compat::oldest_driver_for(*framework.cuda)), "inference"});
+    add(seen, framework, {"driver-too-old", seen.facts.live ? Stance::kCertain : Stance::kShows, evidence}, verdicts);
+  } else if (fit == compat::DriverFit::kMinorOnly && needs_ptx) {
+    evidence.push_back(
+        {"it has only PTX for this GPU, and a driver cannot compile PTX newer than itself", "inference"});
+    add(seen, framework, {"driver-too-old", Stance::kShows, evidence}, verdicts);
+  } else if (fit == compat::DriverFit::kFull && framework.failure() != nullptr && !seen.has("ptx-too-new")) {
+    rule_out(verdicts, {"driver-too-old"});
+  } else if (!seen.has_any({"driver-too-old-message", "ptx-too-new"})) {
+    rule_out(verdicts, {"driver-too-old"}, Stance::kDoubts);
+  }
+}
+
+}  // namespace
+
+void judge_framework_builds(const Case& seen, Verdicts& verdicts) {
+  for (const Framework& framework : seen.facts.frameworks) {
+    if (framework.has_cuda) {
+      if (!seen.facts.is_bystander(framework))
+        driver_age(seen, framework, architecture(seen, framework, verdicts), verdicts);
+    } else if (!framework.is_program) {
+      const std::string text =
+          framework.title() + (framework.name == "jax" ? " has no CUDA plugin" : " is built without CUDA");
+      add(seen, framework, {"cpu-only-build", Stance::kCertain, {{text, framework.origin.source}}}, verdicts);
+    }
+  }
+}
+
+}  // namespace gpuwhy::diagnose

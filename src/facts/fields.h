@@ -1,0 +1,300 @@
+// The JSON names of every fact, listed once for all that write or read them. Keys are only ever added.
+// `fields(value, visit)` calls `visit(key, member)` for each; a member `origin` is spread into its owner's keys.
+#pragma once
+
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "facts/facts.h"
+
+namespace gpuwhy::facts {
+
+using Names = std::vector<std::string_view>;
+
+// In the order of the enumerators.
+inline Names names(State) { return {"unknown", "absent", "known"}; }
+inline Names names(Strength) { return {"prose", "output", "probed"}; }
+inline Names names(Place) { return {"unknown", "host", "container", "image"}; }
+inline Names names(ComputeMode) { return {"default", "exclusive", "prohibited"}; }
+inline Names names(Access) { return {"opens", "missing", "mode-forbids", "blocked", "denied-by-policy", "fails"}; }
+inline Names names(LibraryKind) { return {"unknown", "driver", "stub", "compat", "unusable"}; }
+inline Names names(Result) {
+  return {"passed", "error", "crash", "hang", "wrong", "unloadable", "not-started", "skipped"};
+}
+inline Names names(Skip) {
+  return {"none", "held", "prohibited", "low-memory", "not-allocated", "another-works", "out-of-time"};
+}
+inline Names names(Activity) { return {"blocked", "spinning", "working"}; }
+inline Names names(Fate) { return {"exited", "signalled", "silent", "sampled"}; }
+inline Names names(Remedy) {
+  return {"repeat",      "drop-path-entry", "other-library", "drop-preload",   "show-all-gpus",    "one-gpu",
+          "raise-limit", "no-jit-cache",    "no-mps",        "unset-variable", "bare-environment", "add-path-entry"};
+}
+
+// Written in hexadecimal, as JSON's numbers cannot hold every address.
+template <typename Optional>
+struct Address {
+  Optional& value;
+};
+template <typename Optional>
+Address(Optional&) -> Address<Optional>;
+
+// T or const T.
+template <typename Given, typename T>
+concept Is = std::same_as<std::remove_const_t<Given>, T>;
+
+void fields(Is<Origin> auto& it, auto visit) {
+  visit("source", it.source);
+  visit("strength", it.strength);
+  visit("place", it.place);
+  visit("position", it.position);
+}
+
+void fields(Is<Sign> auto& it, auto visit) {
+  visit("id", it.id);
+  visit("text", it.text);
+  visit("detail", it.detail);
+  visit("count", it.count);
+  visit("last_position", it.last_position);
+  fields(it.origin, visit);
+}
+
+void fields(Is<Xid> auto& it, auto visit) {
+  visit("code", it.code);
+  visit("pci", it.pci);
+  visit("text", it.text);
+  visit("count", it.count);
+  fields(it.origin, visit);
+}
+
+void fields(Is<Unchecked> auto& it, auto visit) {
+  visit("what", it.what);
+  visit("why", it.why);
+}
+
+void fields(Is<PciDevice> auto& it, auto visit) {
+  visit("address", it.address);
+  visit("device_id", it.device_id);
+  visit("is_switch", it.is_switch);
+  visit("driver", it.driver);
+  visit("answers", it.answers);
+  visit("has_memory", it.has_memory);
+}
+
+void fields(Is<DeviceNode> auto& it, auto visit) {
+  visit("path", it.path);
+  visit("access", it.access);
+  visit("major", it.major);
+  visit("minor", it.minor);
+  visit("mode", it.mode);
+  visit("group", it.group);
+  visit("group_name", it.group_name);
+  visit("error", it.error);
+}
+
+void fields(Is<Library> auto& it, auto visit) {
+  visit("soname", it.soname);
+  visit("path", it.path);
+  visit("real_path", it.real_path);
+  visit("found_by", it.found_by);
+  visit("kind", it.kind);
+  visit("version", it.version);
+  visit("allowed_branches", it.allowed_branches);
+  visit("problem", it.problem);
+  visit("has_neighbours", it.has_neighbours);
+  visit("loaded", it.loaded);
+  visit("trusted", it.trusted);
+  fields(it.origin, visit);
+}
+
+void fields(Is<Package> auto& it, auto visit) {
+  visit("name", it.name);
+  visit("version", it.version);
+  visit("build", it.build);
+  visit("requirements", it.requirements);
+  fields(it.origin, visit);
+}
+
+void fields(Is<Image> auto& it, auto visit) {
+  visit("name", it.name);
+  visit("cuda", it.cuda);
+  fields(it.origin, visit);
+}
+
+void fields(Is<Bandwidth> auto& it, auto visit) {
+  visit("direction", it.direction);
+  visit("gigabytes_per_second", it.gigabytes_per_second);
+  fields(it.origin, visit);
+}
+
+void fields(Is<Frame> auto& it, auto visit) {
+  visit("address", Address{it.address});
+  visit("function", it.function);
+  visit("module", it.module);
+  visit("line", it.line);
+}
+
+void fields(Is<Crash> auto& it, auto visit) {
+  visit("signal", it.signal);
+  visit("program", it.program);
+  visit("step", it.step);
+  visit("call", it.call);
+  visit("frames", it.frames);
+  visit("fault_address", Address{it.fault_address});
+  visit("python_frames", it.python_frames);
+  visit("process", it.process);
+  fields(it.origin, visit);
+}
+
+void fields(Is<Outcome> auto& it, auto visit) {
+  visit("result", it.result);
+  visit("step", it.step);
+  visit("call", it.call);
+  visit("code", it.code);
+  visit("detail", it.detail);
+  visit("gpu", it.gpu);
+  visit("skip", it.skip);
+}
+
+void fields(Is<ProbeRun> auto& it, auto visit) {
+  visit("library", it.library);
+  visit("count", it.count);
+  visit("start", it.start);
+  visit("devices", it.devices);
+}
+
+void fields(Is<Experiment> auto& it, auto visit) {
+  visit("remedy", it.remedy);
+  visit("subject", it.subject);
+  visit("variables", it.change.variables);
+  visit("raise_address_limit", it.change.raise_address_limit);
+  visit("count_only", it.count_only);
+  visit("run", it.run);
+  visit("framework", it.framework);
+  visit("got_further", it.got_further);
+}
+
+void fields(Is<Python> auto& it, auto visit) {
+  visit("executable", it.executable);
+  visit("version", it.version);
+  visit("glibc", it.glibc);
+  visit("installer", it.installer);
+}
+
+void fields(Is<Dependency> auto& it, auto visit) {
+  visit("soname", it.soname);
+  visit("needed_by", it.needed_by);
+  visit("is_linked", it.is_linked);
+  visit("path", it.path);
+  visit("found_by", it.found_by);
+  visit("version", it.version);
+  visit("package", it.package);
+  visit("elsewhere", it.elsewhere);
+  visit("other_major", it.other_major);
+}
+
+void fields(Is<Gap> auto& it, auto visit) {
+  visit("needed_by", it.needed_by);
+  visit("name", it.name);
+  visit("library", it.library);
+  visit("companion", it.companion);
+}
+
+void fields(Is<Framework> auto& it, auto visit) {
+  visit("name", it.name);
+  visit("is_program", it.is_program);
+  visit("package", it.package);
+  visit("has_cuda", it.has_cuda);
+  visit("cuda", it.cuda);
+  visit("cudnn", it.cudnn);
+  visit("targets", it.targets);
+  visit("dependencies", it.dependencies);
+  visit("gaps", it.gaps);
+  visit("run", it.run);
+  visit("imported", it.imported);
+  visit("signs", it.signs);
+  visit("mapped", it.mapped);
+  visit("libcuda", it.libcuda);
+  fields(it.origin, visit);
+}
+
+void fields(Is<Stall> auto& it, auto visit) {
+  visit("process", it.process);
+  visit("activity", it.activity);
+  visit("frames", it.frames);
+  visit("python_frames", it.python_frames);
+  visit("earlier_frames", it.earlier_frames);
+  visit("earlier_python_frames", it.earlier_python_frames);
+}
+
+void fields(Is<ProgramRun> auto& it, auto visit) {
+  visit("name", it.name);
+  visit("fate", it.fate);
+  visit("status", it.status);
+  visit("silent_seconds", it.silent_seconds);
+  visit("killed_for_memory", it.killed_for_memory);
+  visit("uses_cuda", it.uses_cuda);
+  visit("signs", it.signs);
+  visit("mapped", it.mapped);
+  visit("libcuda", it.libcuda);
+  visit("stalls", it.stalls);
+}
+
+void fields(Is<Gpu> auto& it, auto visit) {
+  visit("name", it.name);
+  visit("uuid", it.uuid);
+  visit("pci", it.pci);
+  visit("slowdowns", it.slowdowns);
+  for_each_optional_field([&](const char* key, auto member) { visit(key, it.*member); });
+  fields(it.origin, visit);
+}
+
+void fields(Is<Facts> auto& it, auto visit) {
+  visit("live", it.live);
+  visit("driver_version", it.driver_version);
+  visit("module_version", it.module_version);
+  visit("library_version", it.library_version);
+  visit("driver_cuda", it.driver_cuda);
+  visit("build_cuda", it.build_cuda);
+  visit("toolkit_version", it.toolkit_version);
+  visit("gcc_version", it.gcc_version);
+  visit("named_cuda", it.named_cuda);
+  visit("build_targets", it.build_targets);
+  visit("module_flavor", it.module_flavor);
+  visit("kernel_release", it.kernel_release);
+  visit("module_file", it.module_file);
+  visit("other_module", it.other_module);
+  visit("module_blacklist", it.module_blacklist);
+  visit("module_signed", it.module_signed);
+  visit("secure_boot", it.secure_boot);
+  visit("uvm_loaded", it.uvm_loaded);
+  visit("uvm_major", it.uvm_major);
+  visit("pci_gpu_count", it.pci_gpu_count);
+  visit("address_limit_mib", it.address_limit_mib);
+  visit("hard_address_limit_mib", it.hard_address_limit_mib);
+  visit("shared_memory_mib", it.shared_memory_mib);
+  visit("jit_cache_problem", it.jit_cache_problem);
+  visit("environment", it.environment);
+  visit("signs", it.signs);
+  visit("xids", it.xids);
+  visit("gpus", it.gpus);
+  visit("pci_devices", it.pci_devices);
+  visit("device_nodes", it.device_nodes);
+  visit("libraries", it.libraries);
+  visit("system_preloads", it.system_preloads);
+  visit("packages", it.packages);
+  visit("images", it.images);
+  visit("bandwidths", it.bandwidths);
+  visit("crashes", it.crashes);
+  visit("cuda_probe", it.cuda);
+  visit("nvml_probe", it.nvml);
+  visit("python", it.python);
+  visit("frameworks", it.frameworks);
+  visit("program", it.program);
+  visit("experiments", it.experiments);
+  visit("unchecked", it.unchecked);
+}
+
+}  // namespace gpuwhy::facts

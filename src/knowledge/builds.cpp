@@ -1,0 +1,69 @@
+#include "knowledge/builds.h"
+
+#include "facts/text.h"
+#include "knowledge/data_file.h"
+
+namespace gpuwhy::knowledge {
+namespace {
+
+FrameworkBuild read_build(std::string_view framework, const Entry& row) {
+  const auto cell = [&](const char* column) {
+    return facts::is_one_of(row.text(column), {"-", "?"}) ? "" : row.text(column);
+  };
+  const auto version = [](std::string_view text) { return Version::parse(text).value_or(Version()); };
+  FrameworkBuild build{.framework = std::string(framework),
+                       .version = version(cell("version")),
+                       .requirement = facts::Requirement::parse(cell("requirement")).value_or(facts::Requirement()),
+                       .cuda = version(cell("cuda")),
+                       .index = cell("index"),
+                       .targets = cell("targets"),
+                       .cudnn = Version::parse(cell("cudnn")),
+                       .brings_cuda = cell("brings_cuda") == "yes",
+                       .oldest_python = version(facts::split(cell("python"), '-').front()),
+                       .newest_python = version(facts::split(cell("python"), '-').back()),
+                       .glibc = Version::parse(cell("glibc")),
+                       .image = cell("image")};
+  if (facts::contains(build.index, "/whl/cu")) build.tag = facts::file_name(build.index);
+  for (const std::string& pin : facts::words(cell("companions"))) {
+    if (auto companion = facts::Requirement::parse(pin)) build.companions.push_back(std::move(*companion));
+  }
+  return build;
+}
+
+}  // namespace
+
+std::string framework_of(std::string_view package) {
+  if (facts::is_one_of(package, {"torch", "pytorch"})) return "torch";
+  if (facts::is_one_of(package, {"tensorflow", "tensorflow-gpu", "tensorflow-cpu"})) return "tensorflow";
+  if (package == "jax") return "jax";
+  if (package == "cupy" || package.starts_with("cupy-cuda")) return "cupy";
+  return facts::is_one_of(package, {"onnxruntime", "onnxruntime-gpu"}) ? "onnxruntime" : "";
+}
+
+const std::vector<FrameworkBuild>& builds_of(std::string_view framework) {
+  static std::map<std::string, std::vector<FrameworkBuild>, std::less<>> tables;
+  const auto [table, is_new] = tables.try_emplace(std::string(framework));
+  if (is_new) {
+    for (const Entry& row : read_rows("builds/" + table->first)) table->second.push_back(read_build(framework, row));
+  }
+  return table->second;
+}
+
+std::vector<const FrameworkBuild*> builds_of(std::string_view framework, const Version& version) {
+  std::vector<const FrameworkBuild*> same;
+  std::vector<const FrameworkBuild*> later_patch;
+  for (const FrameworkBuild& build : builds_of(framework)) {
+    if (build.version == version) same.push_back(&build);
+    if (build.version.release() == version.release() && build.version > version) later_patch.push_back(&build);
+  }
+  return same.empty() && !facts::is_one_of(framework, {"torch", "jax"}) ? later_patch : same;
+}
+
+const FrameworkBuild* default_build(std::string_view framework, const Version& version) {
+  for (const FrameworkBuild* build : builds_of(framework, version)) {
+    if (build->index.empty()) return build;
+  }
+  return nullptr;
+}
+
+}  // namespace gpuwhy::knowledge

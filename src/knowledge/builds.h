@@ -1,0 +1,45 @@
+// The published CUDA builds of the frameworks, for Linux on x86-64: data/tables/builds/.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "facts/requirement.h"
+
+namespace gpuwhy::knowledge {
+
+using facts::Version;
+
+inline constexpr std::array<std::string_view, 5> kFrameworks = {"torch", "tensorflow", "jax", "cupy", "onnxruntime"};
+
+struct FrameworkBuild {
+  std::string framework;
+  Version version;
+  facts::Requirement requirement;  // without a version: jax[cuda12]
+  Version cuda;
+  std::string index;    // pip's option and its address; empty on PyPI
+  std::string tag;      // "cu118", where the index is one of PyTorch's
+  std::string targets;  // "sm_80 sm_86 compute_90"; empty if unknown
+  std::optional<Version> cudnn;
+  bool brings_cuda = false;
+  Version oldest_python;
+  Version newest_python;
+  std::optional<Version> glibc;
+  std::vector<facts::Requirement> companions;
+  std::string image;
+};
+
+// The framework that a distribution belongs to: "cupy-cuda12x" gives "cupy". Empty for any other.
+std::string framework_of(std::string_view package);
+
+// Oldest first.
+const std::vector<FrameworkBuild>& builds_of(std::string_view framework);
+// Those of one release. Where a table has only the last patch release, that stands for the others.
+std::vector<const FrameworkBuild*> builds_of(std::string_view framework, const Version& version);
+// What plain `pip install` gives.
+const FrameworkBuild* default_build(std::string_view framework, const Version& version);
+
+}  // namespace gpuwhy::knowledge
