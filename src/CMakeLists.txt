@@ -10,7 +10,7 @@ target_link_libraries(gpuwhy_probe PRIVATE gpuwhy_warnings -Wl,--push-state,--no
 target_link_options(gpuwhy_probe PRIVATE -Wl,--as-needed,--wrap=__libc_start_main -static-libgcc)
 
 add_part(os LINKS ${LIB_elf} ${LIB_z})
-add_part(facts)
+add_part(facts LINKS ${LIB_utf8proc})
 add_part(knowledge USES facts LINKS ${LIB_re2} Threads::Threads)
 add_part(compat USES facts knowledge)
 add_part(read USES os facts knowledge LINKS ${LIB_utf8proc})

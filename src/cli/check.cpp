@@ -15,7 +15,7 @@ facts::Facts examine_machine(const CheckOptions& options, const os::Environment&
       collect::collect_machine(root, prober, software, [&](const facts::Facts& so_far, knowledge::Layer layer) {
         if (listener) listener(diagnose::probed_layer(so_far, layer));
       });
-  if (!options.python.empty() && !facts.python) throw UsageError(why_python_failed(facts));
+  if (options.needs_python && !options.python.empty() && !facts.python) throw UsageError(why_python_failed(facts));
   prove::run_experiments(facts, prober, software);
   return facts;
 }

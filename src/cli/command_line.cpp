@@ -1,15 +1,14 @@
 #include <CLI/CLI.hpp>
-#include <iostream>
 
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "read/reader.h"
-#include "report/escape.h"
 
 namespace gpuwhy::cli {
 namespace {
 
 int complain(std::string_view message) {
-  std::cerr << "gpuwhy: " << report::printable(message) << '\n';
+  tell(message);
   return kBadUsage;
 }
 
@@ -40,6 +39,23 @@ void add_target_options(CLI::App& command, TargetOptions& target) {
   command.add_option("--driver", target.driver, "Its driver: 535, 570.86.15...")->type_name("VERSION");
 }
 
+CLI::App* add_run(CLI::App& app, RunOptions& options) {
+  CLI::App* command = app.add_subcommand("run", "Run a program; if it crashes, hangs or fails, say why");
+  command->add_option("COMMAND", options.command, "After --: the program and its arguments")->type_name("");
+  command->add_flag("--fix", options.fix, "Check first, and apply a proved fix");
+  add_seconds(*command, "--hang-after", options.hang_seconds, "Report after this long without output");
+  command->add_flag("--kill-on-hang", options.kill_on_hang, "Then end it, and exit with 124")->needs("--hang-after");
+  command->add_flag("--no-trace", options.no_trace, "For sanitizers and debuggers: no ptrace");
+  command->add_option("--report", options.report, "Report here, not on standard error")->type_name("FILE");
+  command->add_option("--pid", options.process, "Take the stacks of a running job")
+      ->check(CLI::Range(1, 1 << 22).description(""))
+      ->type_name("N")
+      ->excludes("--fix", "--hang-after", "--no-trace");
+  add_timeout(*command, options.timeout_seconds);
+  command->positionals_at_end();
+  return command;
+}
+
 CLI::App* add_advise(CLI::App& app, AdviseOptions& options) {
   CLI::App* command = app.add_subcommand("advise", "Print the install command that works on a GPU");
   command->add_option("REQUIREMENT", options.requirement, "As pip takes it: torch, 'torch<2', jax...")
@@ -56,7 +72,7 @@ CLI::App* add_advise(CLI::App& app, AdviseOptions& options) {
 
 }  // namespace
 
-int run(int argc, char** argv) {
+int run_command_line(int argc, char** argv) {
   CLI::App app("Tells why a program cannot use an NVIDIA GPU. With no command, it runs check.", "gpuwhy");
   app.footer("Exit status: 0 no fault, 1 fault, 2 bad usage or unreadable input, 3 unknown.");
   app.set_version_flag("--version", "gpuwhy " GPUWHY_VERSION);
@@ -78,6 +94,8 @@ int run(int argc, char** argv) {
       ->transform(CLI::AsSizeValue(false).description(""))
       ->type_name("SIZE");
 
+  RunOptions run_options;
+  CLI::App* run_command = add_run(app, run_options);
   AdviseOptions advise_options;
   CLI::App* advise_command = add_advise(app, advise_options);
 
@@ -88,15 +106,23 @@ int run(int argc, char** argv) {
   const std::map<std::string, report::Format> formats = {
       {"text", report::Format::kText}, {"markdown", report::Format::kMarkdown}, {"json", report::Format::kJson}};
   std::string format = "text";
-  for (CLI::App* command : {&app, check_command, explain_command, advise_command, causes_command}) {
+  for (CLI::App* command : {&app, check_command, explain_command, run_command, advise_command, causes_command}) {
     command->add_option("--format", format, "Markdown is redacted, for posting")
         ->check(CLI::IsMember(formats))
         ->type_name("");
   }
 
   try {
-    app.parse(argc, argv);
+    // What follows "--" is the program's, byte for byte; the parser would take "[a,b]" for a list.
+    char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+    const bool has_program = dashes != argv + argc && std::find(argv, dashes, std::string_view("run")) != dashes &&
+                             argv[1] != std::string_view("explain");
+    app.parse(has_program ? static_cast<int>(dashes - argv) : argc, argv);
+    if (has_program)
+      run_options.command.insert(run_options.command.end(), dashes + (run_options.command.empty() ? 1 : 0),
+                                 argv + argc);
     if (*explain_command) return explain(files, max_bytes, formats.at(format));
+    if (*run_command) return run(run_options, formats.at(format));
     if (*advise_command) return advise(advise_options, formats.at(format));
     if (*causes_command) return causes(id, formats.at(format));
     return check(options, formats.at(format));

@@ -28,6 +28,7 @@ struct CheckOptions {
   std::string python;
   bool quick = false;
   bool uses_active_python = true;
+  bool needs_python = true;  // it is an error if the one that is named does not answer
 };
 
 // The machine that the user names in place of this one.
@@ -44,6 +45,17 @@ struct AdviseOptions {
   double timeout_seconds = kDefaultTimeout;
 };
 
+struct RunOptions {
+  std::vector<std::string> command;
+  int process = 0;
+  bool fix = false;
+  double hang_seconds = 0;
+  bool kill_on_hang = false;
+  bool no_trace = false;
+  std::string report;
+  double timeout_seconds = kDefaultTimeout;
+};
+
 using LayerListener = std::function<void(const diagnose::LayerLine&)>;
 
 // All that `check` observes, experiments included.
@@ -51,10 +63,11 @@ facts::Facts examine_machine(const CheckOptions& options, const os::Environment&
                              const LayerListener& listener = {});
 
 int check(const CheckOptions& options, report::Format format);
+int run(const RunOptions& options, report::Format format);
 int advise(const AdviseOptions& options, report::Format format);
 int explain(const std::vector<std::string>& files, std::uint64_t max_bytes, report::Format format);
 int causes(const std::string& id, report::Format format);
 
-int run(int argc, char** argv);
+int run_command_line(int argc, char** argv);
 
 }  // namespace gpuwhy::cli

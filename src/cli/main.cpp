@@ -4,4 +4,4 @@
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" void* __wrap_dlopen(const char* /*file*/, int /*mode*/) { return nullptr; }
 
-int main(int argc, char** argv) { return gpuwhy::cli::run(argc, argv); }
+int main(int argc, char** argv) { return gpuwhy::cli::run_command_line(argc, argv); }

@@ -5,12 +5,12 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
 #include "cli/commands.h"
 #include "facts/text.h"
+#include "report/escape.h"
 
 namespace gpuwhy::cli {
 namespace {
@@ -32,29 +32,35 @@ int exit_status(diagnose::Status status) {
   return status == diagnose::Status::kFault ? 1 : status == diagnose::Status::kUnknown ? 3 : 0;
 }
 
-report::Style terminal_style() {
+report::Style terminal_style(int destination) {
   constexpr int kNarrowest = 40;
   constexpr int kWidest = 140;
   report::Style style;
-  style.colour = isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+  style.colour = isatty(destination) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
   winsize size{};
-  ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+  ioctl(destination, TIOCGWINSZ, &size);
   const int columns = facts::leading_int(variable("COLUMNS")).value_or(size.ws_col);
   if (columns > 0) style.width = std::clamp(columns, kNarrowest, kWidest);
   return style;
 }
 
-void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+void print(std::string_view text, int destination) {
+  if (!os::write_all(destination, text))
     throw UsageError(std::string("cannot write the report: ") + std::strerror(errno));
-  }
+}
+
+void tell(std::string_view message) { os::write_all(STDERR_FILENO, "gpuwhy: " + report::printable(message) + '\n'); }
+
+std::string render(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, report::Format format,
+                   int destination) {
+  return format == report::Format::kJson       ? report::json(facts, diagnosis)
+         : format == report::Format::kMarkdown ? report::markdown(facts, diagnosis, identity())
+                                               : report::text(facts, diagnosis, terminal_style(destination));
 }
 
 int conclude(const facts::Facts& facts, report::Format format) {
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(facts);
-  print(format == report::Format::kJson       ? report::json(facts, diagnosis)
-        : format == report::Format::kMarkdown ? report::markdown(facts, diagnosis, identity())
-                                              : report::text(facts, diagnosis, terminal_style()));
+  print(render(facts, diagnosis, format));
   return exit_status(diagnosis.status);
 }
 

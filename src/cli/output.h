@@ -1,15 +1,21 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <string_view>
 
 #include "report/report.h"
 
 namespace gpuwhy::cli {
 
-report::Style terminal_style();
+report::Style terminal_style(int destination = STDOUT_FILENO);
 report::Identity identity();
 int exit_status(diagnose::Status status);
-void print(std::string_view text);
+void print(std::string_view text, int destination = STDOUT_FILENO);
+// One line on standard error.
+void tell(std::string_view message);
+std::string render(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, report::Format format,
+                   int destination = STDOUT_FILENO);
 // Diagnoses, prints the report and gives the exit status.
 int conclude(const facts::Facts& facts, report::Format format);
 

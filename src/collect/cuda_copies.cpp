@@ -47,7 +47,8 @@ const std::vector<std::string>& CudaCopies::all_folders() const {
 
 std::string CudaCopies::first_in(const std::vector<std::string>& folders, const std::string& soname) const {
   for (const std::string& folder : folders) {
-    if (std::string path = fmt::format("{}/{}", folder, soname); root_.exists(path)) return path;
+    if (std::string path = fmt::format("{}/{}", folder, soname); os::ElfFile(root_.locate(path)).is_native())
+      return path;
   }
   return "";
 }

@@ -93,7 +93,7 @@ std::vector<facts::Gap> LinkMap::gaps(size_t first, bool (*is_of_interest)(std::
     }
     if (!is_complete || gaps.size() > before) continue;
     for (const std::string_view symbol : object.file->required_symbols()) {
-      const auto has_it = [&](const Object& other) { return other.file->exports(symbol); };
+      const auto has_it = [&](const Object& other) { return other.file->exported_address(symbol).has_value(); };
       if (!is_of_interest(symbol) || std::ranges::any_of(objects_, has_it)) continue;
       gaps.push_back({object.name, std::string(symbol)});
       break;

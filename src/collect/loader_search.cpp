@@ -6,16 +6,12 @@
 #include <cstring>
 
 #include "facts/text.h"
-#include "os/elf_file.h"
+#include "os/processor.h"
 
 namespace gpuwhy::collect {
 namespace {
 
-#if defined(__aarch64__)
-constexpr std::string_view kMultiarch = "aarch64-linux-gnu";
-#else
-constexpr std::string_view kMultiarch = "x86_64-linux-gnu";
-#endif
+using os::kMultiarch;
 
 size_t number_at(std::string_view bytes, size_t offset) {
   std::uint32_t value = 0;

@@ -6,6 +6,7 @@
 #include "collect/subjects.h"
 #include "facts/text.h"
 #include "facts/visibility.h"
+#include "os/processor.h"
 
 namespace gpuwhy::collect {
 namespace {
@@ -127,9 +128,7 @@ void collect_surroundings(const os::Root& root, const os::Environment& environme
     facts.environment["NVIDIA_VISIBLE_DEVICES"].add(facts::join(names, ","), {folder});
   }
   if (geteuid() == 0) add_sign(facts, "root", "the user is root", "geteuid");
-#if defined(__aarch64__)
-  add_sign(facts, "arm", "an Arm processor", "the build");
-#endif
+  if (os::kElfMachine == EM_AARCH64) add_sign(facts, "arm", "an Arm processor", "the build");
   platform(root, environment, facts);
   distribution(root, facts);
   intermediaries(root, facts);

@@ -12,6 +12,7 @@ std::optional<knowledge::Step> next_step(const Case& seen, const Diagnosis& diag
 std::vector<std::string> notes(const Case& seen, const Diagnosis& diagnosis);
 std::vector<facts::Unchecked> unchecked(const Case& seen);
 
+std::string shell_line(const facts::Change& change);
 // The shell line for an experiment's change, and how to make it last here.
 std::vector<knowledge::Fix> fixes_for_change(const Case& seen, const facts::Change& change);
 

@@ -3,6 +3,7 @@
 #include "diagnose/build.h"
 #include "diagnose/case.h"
 #include "diagnose/describe.h"
+#include "diagnose/program.h"
 #include "facts/text.h"
 #include "facts/visibility.h"
 #include "knowledge/hardware.h"
@@ -71,6 +72,7 @@ bool is_preloaded(const Facts& facts, std::string_view module) {
 
 void from_crash(Case& seen, const facts::Crash& crash) {
   if (crash.frames.empty() || crash.program == "nvml" || (crash.signal.empty() && !seen.has("crash"))) return;
+  if (crash.program == "program" && concern_of(seen.facts) != Concern::kGpu) return;
   const auto add = [&](const char* id) { seen.add(id, "stack: " + describe_stack(crash), crash.origin); };
   const auto has_frame = [&](auto test) { return std::ranges::any_of(crash.frames, test); };
   const auto is_system = [](const facts::Frame& frame) {

@@ -12,19 +12,6 @@ namespace {
 using facts::shell_word;
 using knowledge::Fix;
 
-std::string shell_line(const facts::Change& change) {
-  std::vector<std::string> exported;
-  std::vector<std::string> unset;
-  for (const auto& [name, value] : change.variables) {
-    (value ? exported : unset).push_back(shell_word(name) + (value ? "=" + shell_word(*value) : ""));
-  }
-  std::vector<std::string> commands;
-  if (!exported.empty()) commands.push_back("export " + facts::join(exported, " "));
-  if (!unset.empty()) commands.push_back("unset " + facts::join(unset, " "));
-  if (change.raise_address_limit) commands.emplace_back("ulimit -S -v \"$(ulimit -H -v)\"");
-  return facts::join(commands, "; ");
-}
-
 // In double quotes, as Dockerfiles and YAML both read them.
 std::string double_quoted(std::string_view value, std::string_view escaped) {
   std::string text = "\"";
@@ -100,6 +87,19 @@ void add_way_round(const Case& seen, Finding& finding) {
 }
 
 }  // namespace
+
+std::string shell_line(const facts::Change& change) {
+  std::vector<std::string> exported;
+  std::vector<std::string> unset;
+  for (const auto& [name, value] : change.variables) {
+    (value ? exported : unset).push_back(shell_word(name) + (value ? "=" + shell_word(*value) : ""));
+  }
+  std::vector<std::string> commands;
+  if (!exported.empty()) commands.push_back("export " + facts::join(exported, " "));
+  if (!unset.empty()) commands.push_back("unset " + facts::join(unset, " "));
+  if (change.raise_address_limit) commands.emplace_back("ulimit -S -v \"$(ulimit -H -v)\"");
+  return facts::join(commands, "; ");
+}
 
 std::vector<Fix> fixes_for_change(const Case& seen, const facts::Change& change) {
   std::vector<Fix> fixes = {{"Run this in your shell.", shell_line(change)}};

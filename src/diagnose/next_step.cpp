@@ -32,6 +32,17 @@ std::optional<Step> best_question(const Case& seen, const Diagnosis& diagnosis) 
 
 std::optional<Step> next_step(const Case& seen, const Diagnosis& diagnosis) {
   if (diagnosis.status == Status::kOk || diagnosis.status == Status::kWarning) return std::nullopt;
+  if (seen.facts.program && !seen.facts.live && diagnosis.findings.empty()) return std::nullopt;
+  if (seen.has("waits-for-ranks") && diagnosis.status != Status::kFault)
+    return Step{
+        "Compare the ranks' Python stacks: the one that is elsewhere holds up the rest. If all are in the same call, "
+        "rerun with NCCL's log on.",
+        "export NCCL_DEBUG=INFO"};
+  if (seen.has("waits-for-kernel") && diagnosis.status != Status::kFault)
+    return Step{
+        "It waits for work on the GPU, or for another rank. Rerun with each launch waited for: the stack then shows "
+        "which.",
+        "export CUDA_LAUNCH_BLOCKING=1"};
   if (diagnosis.findings.empty() || diagnosis.findings.front().severity == Severity::kWarning) {
     if (facts::is_allocation_unknown(seen.facts)) {
       return Step{
@@ -45,6 +56,8 @@ std::optional<Step> next_step(const Case& seen, const Diagnosis& diagnosis) {
                   facts::shell_word(seen.facts.python->executable) + " -X faulthandler -c " +
                       facts::shell_word("import " + framework.name)};
     }
+    if (seen.facts.program)
+      return Step{"The driver works for a small program. Try the frameworks too.", "gpuwhy check"};
     if (seen.facts.live)
       return Step{"No kernel could be run. See what was not checked, and what holds the GPUs.", "nvidia-smi"};
     return Step{"Run gpuwhy where the program fails, or pass the whole error together with the output of nvidia-smi.",

@@ -134,6 +134,7 @@ void drop_needless_alternatives(const Case& seen, std::vector<Finding>& findings
 
 Status status_of(const Case& seen, const std::vector<Finding>& findings) {
   if (std::ranges::any_of(findings, &Finding::is_committed_fault)) return Status::kFault;
+  if (seen.facts.program && seen.facts.program->fate == facts::Fate::kExited && !seen.is_failing()) return Status::kOk;
   if (seen.is_failing() || !seen.shows_working_gpu()) return Status::kUnknown;
   return findings.empty() ? Status::kOk : Status::kWarning;
 }
@@ -151,7 +152,8 @@ Diagnosis rank(const Case& seen, const Verdicts& verdicts) {
   std::ranges::stable_sort(findings, std::greater(), [&](const Finding& finding) {
     const Odds& odds = table.at(finding.cause);
     const knowledge::Cause& cause = knowledge::cause(finding.cause);
-    const bool explains = finding.is_committed_fault() && (finding.weight > 0 || seen.facts.live);
+    const bool explains =
+        finding.is_committed_fault() && (finding.weight > 0 || (seen.facts.live && !seen.facts.program));
     return std::tuple(finding.severity, explains, finding.confidence, finding.is_committed_fault() && !cause.residual,
                       finding.is_committed_fault() && odds.is_direct(), finding.weight, -static_cast<int>(cause.layer));
   });

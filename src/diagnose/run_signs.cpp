@@ -3,6 +3,7 @@
 
 #include "diagnose/case.h"
 #include "diagnose/describe.h"
+#include "diagnose/program.h"
 #include "facts/text.h"
 
 namespace gpuwhy::diagnose {
@@ -63,9 +64,44 @@ void from_framework(Case& seen, const facts::Framework& framework) {
   seen.add(symptom_of(*failure), framework.name + ": " + describe(*failure), {"probe"});
 }
 
+void from_stall(Case& seen, const facts::Stall& stall) {
+  const auto is_in = [&](std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(stall.frames, [&](const facts::Frame& frame) {
+      return facts::contains_any(frame.function + frame.module, parts);
+    });
+  };
+  if (stall.activity == facts::Activity::kWorking) return;
+  const std::string text = stall.process + " stands in " + describe_stack({.frames = stall.frames});
+  if (is_in({"nccl", "NCCL"})) {
+    seen.add("waits-for-ranks", text, {"the hang"});
+  } else if (is_in({"Synchronize", "Memcpy"})) {
+    seen.add("waits-for-kernel", text, {"the hang"});
+  } else if (is_in({"/libcuda.so"})) {
+    seen.add("driver-hangs", text, {"the hang"});
+  }
+}
+
+void from_program(Case& seen, const facts::ProgramRun& run) {
+  const Concern concern = concern_of(seen.facts);
+  std::vector<facts::Sign> signs = run.signs;
+  if (concern != Concern::kGpu) std::erase_if(signs, [](const facts::Sign& sign) { return !is_hosts_trouble(sign); });
+  if (concern != Concern::kNone) add_printed(seen, signs);
+  for (const facts::Stall& stall : run.stalls) from_stall(seen, stall);
+  if (const facts::Crash* crash = program_crash(seen.facts); crash != nullptr && concern == Concern::kGpu) {
+    const bool is_at_start =
+        !crash->python_frames.empty() && crash->frames.empty() &&
+        facts::is_one_of(crash->python_frames.front().function, {"is_available", "_lazy_init", "device_count"});
+    seen.add(is_at_start ? "crash-at-start" : "crash", crash->process + " died of " + crash->signal, crash->origin);
+  }
+  const bool has_failed = run.fate == facts::Fate::kSilent || run.status != 0;
+  if (has_failed && concern != Concern::kGpu && !run.killed_for_memory && !seen.is_failing())
+    seen.add("something-fails", run.name + " did not succeed", {"the program"});
+}
+
 }  // namespace
 
 void derive_run_signs(Case& seen) {
+  if (seen.facts.program) from_program(seen, *seen.facts.program);
   for (const facts::Framework& framework : seen.facts.frameworks) from_framework(seen, framework);
 }
 

@@ -234,6 +234,7 @@ void fields(Is<ProgramRun> auto& it, auto visit) {
   visit("fate", it.fate);
   visit("status", it.status);
   visit("silent_seconds", it.silent_seconds);
+  visit("later_crashes", it.later_crashes);
   visit("killed_for_memory", it.killed_for_memory);
   visit("uses_cuda", it.uses_cuda);
   visit("signs", it.signs);

@@ -29,6 +29,7 @@ struct ProgramRun {
   Fate fate = Fate::kExited;
   int status = 0;  // the exit status or the signal
   double silent_seconds = 0;
+  int later_crashes = 0;
   bool killed_for_memory = false;  // by the kernel, which ran out of the host's or the container's
   bool uses_cuda = false;          // it is known to have mapped a CUDA library
   std::vector<Sign> signs;         // in what it printed

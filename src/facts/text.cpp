@@ -1,5 +1,8 @@
 #include "facts/text.h"
 
+#include <utf8proc.h>
+
+#include <array>
 #include <charconv>
 #include <limits>
 
@@ -59,6 +62,13 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   std::string result;
   for (size_t i = 0; i < parts.size(); ++i) result.append(i == 0 ? "" : separator).append(parts[i]);
   return result;
+}
+
+void append_utf8(std::string& text, char32_t character) {
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const auto code = static_cast<utf8proc_int32_t>(character);
+  const auto length = utf8proc_encode_char(utf8proc_codepoint_valid(code) ? code : 0xFFFD, bytes.data());
+  text.append(bytes.begin(), bytes.begin() + length);
 }
 
 std::string join_numbers(const std::vector<int>& numbers, std::string_view separator) {

@@ -26,6 +26,7 @@ bool includes(const Range& range, const Value& value) {
 
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
+void append_utf8(std::string& text, char32_t character);
 
 // The text before the first space, and after it.
 std::pair<std::string_view, std::string_view> first_word(std::string_view line);

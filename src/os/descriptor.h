@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <string_view>
 #include <utility>
 
 namespace gpuwhy::os {
@@ -26,5 +27,8 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+// Waits for a slow reader. False with errno set if it fails.
+bool write_all(int destination, std::string_view bytes);
 
 }  // namespace gpuwhy::os

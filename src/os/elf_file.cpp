@@ -7,14 +7,10 @@
 #include <cstdint>
 #include <cstring>
 
+#include "os/processor.h"
+
 namespace gpuwhy::os {
 namespace {
-
-#if defined(__aarch64__)
-constexpr int kNativeMachine = EM_AARCH64;
-#else
-constexpr int kNativeMachine = EM_X86_64;
-#endif
 
 struct Section {
   GElf_Shdr header{};
@@ -74,7 +70,7 @@ ElfFile::~ElfFile() { elf_end(elf_); }
 bool ElfFile::is_native() const {
   GElf_Ehdr header;
   return gelf_getehdr(elf_, &header) != nullptr && header.e_ident[EI_CLASS] == ELFCLASS64 &&
-         header.e_machine == kNativeMachine;
+         header.e_machine == kElfMachine;
 }
 
 std::vector<std::string> ElfFile::dynamic_strings(long tag) const {
@@ -107,20 +103,20 @@ std::vector<std::string_view> ElfFile::required_symbols() const {
   return names;
 }
 
-bool ElfFile::exports(std::string_view symbol) const {
+std::optional<std::uint64_t> ElfFile::exported_address(std::string_view symbol) const {
   const Section table = section_of_type(elf_, SHT_GNU_HASH);
   const Section symbols = section_of_type(elf_, SHT_DYNSYM);
+  GElf_Sym entry{};
   const auto is_at = [&](size_t index) {
-    GElf_Sym entry;
     return gelf_getsym(symbols.data, static_cast<int>(index), &entry) != nullptr && entry.st_shndx != SHN_UNDEF &&
            string_at(elf_, symbols.header.sh_link, entry.st_name) == symbol;
   };
-  if (symbols.data == nullptr) return is_elf();
+  if (symbols.data == nullptr) return std::nullopt;
   if (table.data == nullptr || table.data->d_buf == nullptr) {
     for (size_t index = 0; index < symbols.data->d_size / sizeof(GElf_Sym); ++index) {
-      if (is_at(index)) return true;
+      if (is_at(index)) return entry.st_value;
     }
-    return false;
+    return std::nullopt;
   }
   const size_t size = table.data->d_size / sizeof(std::uint32_t);
   const auto word = [&](size_t index) -> size_t {
@@ -137,10 +133,10 @@ bool ElfFile::exports(std::string_view symbol) const {
   for (size_t index = bucket_count == 0 ? 0 : word(buckets + hash % bucket_count); index != 0 && index >= first;
        ++index) {
     const size_t chained = word(buckets + bucket_count + index - first);
-    if ((chained | 1) == (hash | 1) && is_at(index)) return true;
+    if ((chained | 1) == (hash | 1) && is_at(index)) return entry.st_value;
     if ((chained & 1) != 0) break;
   }
-  return false;
+  return std::nullopt;
 }
 
 std::vector<std::pair<std::string_view, std::string_view>> ElfFile::required_versions() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,8 +29,7 @@ class ElfFile {
   bool imports(std::string_view symbol) const;
   // The symbols without which it cannot be loaded. Valid as long as this object.
   std::vector<std::string_view> required_symbols() const;
-  // A file whose table cannot be searched is taken to have it.
-  bool exports(std::string_view symbol) const;
+  std::optional<std::uint64_t> exported_address(std::string_view symbol) const;
   // Pairs of a library and a version, such as libc.so.6 and GLIBC_2.28.
   std::vector<std::pair<std::string_view, std::string_view>> required_versions() const;
   std::vector<std::string_view> defined_versions() const;

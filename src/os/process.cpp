@@ -14,8 +14,6 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "os/root.h"
-
 namespace gpuwhy::os {
 namespace {
 
@@ -42,14 +40,6 @@ Descriptor load_into_folder(const char* folder, std::string_view bytes) {
   Descriptor readable(fill(writable, bytes) ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1);
   unlink(path.c_str());
   return readable;
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 void set_limits(bool raise_address_limit) {
@@ -135,17 +125,12 @@ std::string find_program(const std::string& name, const Environment& environment
   return "";
 }
 
-std::vector<std::string> mapped_files(pid_t process) {
-  std::vector<std::string> paths;
-  const std::string maps = Root().read("/proc/" + std::to_string(process) + "/maps").text;
-  for (std::string_view rest = maps; !rest.empty();) {
-    const std::string_view line = take_until(rest, '\n');
-    const size_t slash = line.find('/');
-    if (slash != std::string_view::npos) paths.emplace_back(line.substr(slash));
-  }
-  std::ranges::sort(paths);
-  paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
-  return paths;
+std::vector<char*> pointers_to(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
 }
 
 Descriptor load_program(std::string_view bytes) {

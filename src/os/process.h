@@ -23,8 +23,8 @@ std::string value_of(const Environment& environment, std::string_view name);
 // Where a shell would find the command. Empty if it would not.
 std::string find_program(const std::string& name, const Environment& environment);
 
-// The files that a process has mapped, each once.
-std::vector<std::string> mapped_files(pid_t process);
+// For execve.
+std::vector<char*> pointers_to(std::vector<std::string>& strings);
 
 // A program held in memory, or in an unnamed temporary file where the kernel runs nothing from memory.
 Descriptor load_program(std::string_view bytes);

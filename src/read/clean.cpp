@@ -33,7 +33,7 @@ void put(std::string& text, char32_t character, std::string_view rest) {
     // Forums turn the two hyphens of an option into a dash.
     text += text.ends_with(' ') && !rest.empty() && facts::is_letter(rest.front()) ? "--" : "-";
   } else if (!is_invisible) {
-    append_utf8(text, character);
+    facts::append_utf8(text, character);
   }
 }
 

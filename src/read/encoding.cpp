@@ -6,6 +6,8 @@
 #include <array>
 #include <utility>
 
+#include "facts/text.h"
+
 namespace gpuwhy::read {
 namespace {
 
@@ -42,13 +44,6 @@ std::string binary_kind(std::string_view start) {
   return binary ? "binary data" : "";
 }
 
-void append_utf8(std::string& text, char32_t character) {
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  const auto code = static_cast<utf8proc_int32_t>(character);
-  const auto length = utf8proc_encode_char(utf8proc_codepoint_valid(code) ? code : 0xFFFD, bytes.data());
-  text.append(bytes.begin(), bytes.begin() + length);
-}
-
 Decoder::Decoder(std::string_view start) {
   const std::string_view sample = start.substr(0, kSampleBytes);
   std::array<size_t, 2> ascii_pairs{};  // by which byte of the pair is zero
@@ -72,9 +67,9 @@ void Decoder::take(char32_t unit) {
   if (unit >= 0xD800 && unit < 0xDC00) {
     high_surrogate_ = unit;
   } else if (high != 0 && unit >= 0xDC00 && unit < 0xE000) {
-    append_utf8(text_, 0x10000 + ((high - 0xD800) << 10) + (unit - 0xDC00));
+    facts::append_utf8(text_, 0x10000 + ((high - 0xD800) << 10) + (unit - 0xDC00));
   } else {
-    append_utf8(text_, unit);
+    facts::append_utf8(text_, unit);
   }
 }
 

@@ -8,8 +8,6 @@ namespace gpuwhy::read {
 // What a file that starts so is, such as "a PNG image". Empty for text.
 std::string binary_kind(std::string_view start);
 
-void append_utf8(std::string& text, char32_t character);
-
 // Turns UTF-16 and UTF-32 into UTF-8, and leaves other text alone.
 class Decoder {
  public:

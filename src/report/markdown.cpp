@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "report/escape.h"
+#include "report/program.h"
 #include "report/redact.h"
 #include "report/report.h"
 #include "report/words.h"
@@ -44,6 +45,11 @@ class Writer {
 std::string markdown(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, const Identity& identity) {
   Writer write(identity);
   std::string text = "## gpuwhy: " + name(diagnosis.status) + "\n";
+  for (const Passage& passage : program_passages(facts)) {
+    std::string lines;
+    for (const auto& [label, line] : passage.lines) lines += write.line(fmt::format("{:<8}{}", label, line));
+    text += '\n' + write.prose(passage.heading) + '\n' + (lines.empty() ? "" : '\n' + markdown_block(lines, "text"));
+  }
   std::string summary;
   for (int layer = 0; facts.live && layer <= static_cast<int>(knowledge::Layer::kFramework); ++layer) {
     const auto line = diagnose::probed_layer(facts, static_cast<knowledge::Layer>(layer));

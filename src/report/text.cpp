@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "facts/text.h"
+#include "report/program.h"
 #include "report/report.h"
 #include "report/terminal.h"
 #include "report/words.h"
@@ -14,9 +15,9 @@ constexpr size_t kFixesShown = 3;
 
 void evidence(Terminal& out, const facts::Facts& facts, const std::vector<diagnose::Evidence>& items) {
   for (const auto& item : items) {
-    const bool is_obvious =
-        facts::is_one_of(item.source, {"probe", "experiment", "inference", "environment", "NVML"}) ||
-        (facts.live && item.source != "kernel log" && !item.source.starts_with("/etc"));
+    const bool is_obvious = facts::is_one_of(item.source, {"probe", "experiment", "inference", "environment", "NVML",
+                                                           "the crash", "the hang"}) ||
+                            (facts.live && item.source != "kernel log" && !item.source.starts_with("/etc"));
     out.item(&item == &items.front() ? "Evidence" : "",
              is_obvious ? item.text : fmt::format("{} ({})", item.text, item.source));
   }
@@ -82,9 +83,14 @@ std::string layer_text(const diagnose::LayerLine& line, const Style& style) {
 
 std::string text(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, const Style& style) {
   Terminal out(style);
+  for (const Passage& passage : program_passages(facts)) {
+    out.wrap("", passage.heading, Ink::kPlain, Ink::kBold);
+    for (const auto& [label, line] : passage.lines) out.item(label, line);
+    out.gap();
+  }
   const std::string read = facts.live ? "" : diagnose::what_was_read(facts);
   if (!read.empty()) out.wrap("Read: ", read);
-  if (facts.live || !read.empty()) out.gap();
+  if ((facts.live && !facts.program) || !read.empty()) out.gap();
   if (const std::string sentence = verdict(facts, diagnosis); !sentence.empty()) {
     out.wrap("", sentence, Ink::kPlain, ink_of(diagnosis.status));
     out.gap();

@@ -42,9 +42,12 @@ inline std::string title(knowledge::Layer layer) {
 // The sentence that stands first where no fault is named.
 inline std::string verdict(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis) {
   if (diagnosis.status == diagnose::Status::kFault) return "";
+  if (facts.program && !facts.live && diagnosis.status == diagnose::Status::kUnknown)
+    return "Nothing points to the GPU.";
   if (diagnosis.status != diagnose::Status::kUnknown)
     return facts.live ? "The GPU works: no fault found." : "No fault found.";
-  if (!diagnosis.findings.empty() && diagnosis.findings.front().severity == diagnose::Severity::kFault) {
+  if (facts.program ||
+      (!diagnosis.findings.empty() && diagnosis.findings.front().severity == diagnose::Severity::kFault)) {
     return "The evidence does not yet tell the cause.";
   }
   return facts.live ? "It could not be shown that the GPU works."

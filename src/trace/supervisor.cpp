@@ -10,7 +10,7 @@
 #include <cstring>
 
 #include "facts/text.h"
-#include "trace/stack.h"
+#include "trace/process_image.h"
 
 namespace gpuwhy::trace {
 namespace {
@@ -121,8 +121,8 @@ void Supervised::on_stop(pid_t thread, int status) {
   const int signal = (status >> 16) == 0 ? WSTOPSIG(status) : 0;
   // The signal is passed on in any case: a handler may deal with it, and then there was no crash.
   if ((is_crash(signal) || (hung_ && thread == child_.pid)) && ending_.frames.empty()) {
-    ending_.frames = stack_of(child_.pid, thread);
-    ending_.mapped = os::mapped_files(child_.pid);
+    ending_.frames = ProcessImage(thread).stack(thread);
+    ending_.mapped = os::ProcessFiles(thread).mapped_files();
   }
   ptrace(PTRACE_CONT, thread, nullptr, signal);
 }

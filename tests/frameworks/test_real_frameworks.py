@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from answers import evidence, leading
-from machine import REPOSITORY, working_machine
+from machine import BINARY, REPOSITORY, working_machine
 from real_environment import activate, compute_on_the_cpu, python, site
 from scenario import H100, K80, RTX_5090, T4, Fault
 
@@ -151,3 +151,26 @@ def test_old_pythons(version):
     result = machine.check()
     leading(result, "cuda-library-missing")
     assert result.report["facts"]["python"]["version"].startswith(version)
+
+
+@pytest.mark.parametrize("name", ["conda-torch-old", "pip-torch-new"])
+def test_run_has_both_stacks_through_the_real_runtime(name):
+    machine = staged(name, faults=[Fault("cuInit", "crash")])
+    machine.write("/root/train.py", "import torch\nprint(torch.cuda.is_available())\n")
+    result = machine.run("gpuwhy", "run", "--", "python", "train.py")
+    assert result.exit_status == 139
+    for part in ("cuInit in libcuda", "cudaGetDeviceCount in libcudart", "in is_available", "train.py:2", "driver-bad-state"):
+        assert part in result.stderr
+
+
+@pytest.mark.parametrize("version", ["2.7", *(f"3.{minor}" for minor in range(6, 16))])
+def test_run_reads_every_pythons_stack(version, tmp_path):
+    padding = "\n" * 300
+    (tmp_path / "p.py").write_text(
+        f"import ctypes, threading\ndef inner():\n    x = [1,\n 2]{padding}    ctypes.string_at(8)\n"
+        "def outer():\n    for i in range(3):\n        if i == 2:\n            inner()\n"
+        "threading.Thread(target=outer).start()\n"
+    )
+    command = [BINARY, "run", "--", python(f"conda-python-{version}"), "p.py"]
+    report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False).stderr
+    assert re.findall(r"p\.py:(\d+) in (\w+)", report) == [("304", "inner"), ("308", "outer")]

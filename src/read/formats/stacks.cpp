@@ -19,14 +19,15 @@ class Stacks {
     if (open_) facts_.crashes.push_back({.signal = std::move(name), .origin = line.origin()});
   }
 
-  void frame(const Line& line, std::string_view address, std::string_view function, std::string_view module) {
+  void frame(const Line& line, std::string_view address, std::string_view function, std::string_view module,
+             std::optional<int> source_line = std::nullopt) {
     if (!open_ || facts_.crashes.back().frames.size() == kMaxFrames) return;
     facts::Crash& crash = facts_.crashes.back();
     if (crash.frames.empty()) crash.origin = line.origin();
     const auto number = facts::leading_number(address, 16);
     crash.frames.push_back({number ? std::optional<std::uint64_t>(*number) : std::nullopt,
                             std::string(function == "??" || function == "n/a" ? "" : function.substr(0, kMaxName)),
-                            std::string(module.substr(0, kMaxName))});
+                            std::string(module.substr(0, kMaxName)), source_line});
   }
 
   void numbered_frame(const Line& line, int number, std::string_view address, std::string_view function,
@@ -75,8 +76,9 @@ void add_stacks(Dispatcher& lines, Facts& facts) {
   });
   lines.on(R"((/\S+)\((\w*)<<+0x>>[0-9a-f]+\) ?\[(0x[0-9a-f]+)\])",
            [stacks](const Line& line, const Match& match) { stacks->frame(line, match[3], match[2], match[1]); });
-  lines.on(R"re(^<<File ">>([^"]+)", line \d+ in (\S+)$)re",
-           [stacks](const Line& line, const Match& match) { stacks->frame(line, "", match[2], match[1]); });
+  lines.on(R"re(^<<File ">>([^"]+)", line (\d+) in (\S+)$)re", [stacks](const Line& line, const Match& match) {
+    stacks->frame(line, "", match[3], match[1], facts::leading_int(match[2]));
+  });
 }
 
 }  // namespace gpuwhy::read

@@ -1,0 +1,191 @@
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/subject.h"
+#include "collect/program.h"
+#include "diagnose/advice.h"
+#include "diagnose/program.h"
+#include "facts/text.h"
+
+namespace gpuwhy::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using diagnose::Concern;
+
+constexpr int kTimedOut = 124;
+constexpr int kNotExecutable = 126;
+constexpr int kNotFound = 127;
+constexpr int kSignalBase = 128;
+
+// The program is examined from its files only: it has just been run, or is about to be.
+CheckOptions options_for(const std::string& command, const std::string& executable, const os::Environment& environment,
+                         double timeout) {
+  CheckOptions options{.timeout_seconds = timeout, .quick = true, .uses_active_python = false, .needs_python = false};
+  if (facts::file_name(executable).starts_with("python")) {
+    // By the name that it was started with, as a virtual environment's is a link to another.
+    options.python = os::find_program(command, environment).empty() ? executable : command;
+  } else if (os::ElfFile(executable).is_elf()) {
+    options.program = executable;
+  }
+  return options;
+}
+
+class Reporter {
+ public:
+  Reporter(const RunOptions& options, report::Format format) : options_(options), format_(format) {
+    if (options.report.empty()) return;
+    // Before the program starts, so that a bad path does not cost the run.
+    const os::Descriptor opened(open(options.report.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    if (!opened.is_open()) throw UsageError("cannot write " + options.report + ": " + std::strerror(errno));
+    file_ = os::Descriptor(fcntl(opened.number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  }
+
+  bool has_file() const { return file_.is_open(); }
+
+  diagnose::Status report(const collect::Incident& incident) const {
+    const Concern concern = diagnose::concern_of(incident.facts);
+    const facts::Facts facts = concern == Concern::kGpu ? with_machine(incident) : incident.facts;
+    const diagnose::Diagnosis diagnosis = diagnose::diagnose(facts);
+    const int destination = has_file() ? file_.number() : STDERR_FILENO;
+    // A later report of the same run replaces an earlier one.
+    if (has_file() && ftruncate(destination, 0) == 0) lseek(destination, 0, SEEK_SET);
+    const bool needs_gap = !has_file() && format_ == report::Format::kText;
+    print((needs_gap ? "\n" : "") + render(facts, diagnosis, format_, destination), destination);
+    if (has_file() && concern != Concern::kNone) tell("the report is in " + options_.report);
+    return diagnosis.status;
+  }
+
+  void report_aside(trace::Job& job, const collect::Incident& incident) const {
+    job.start_aside([&] {
+      try {
+        report(incident);
+      } catch (const std::exception& error) {
+        tell(error.what());
+      }
+    });
+  }
+
+ private:
+  facts::Facts with_machine(const collect::Incident& incident) const {
+    trace::Scene scene{.environment = os::current_environment()};
+    if (incident.scene) {
+      scene = *incident.scene;
+      collect::enter(scene);
+    } else if (!options_.command.empty()) {
+      scene.command = options_.command.front();
+      scene.executable = os::find_program(scene.command, scene.environment);
+    }
+    facts::Facts facts = examine_machine(
+        options_for(scene.command, scene.executable, scene.environment, options_.timeout_seconds), scene.environment);
+    collect::add_incident(incident, facts);
+    return facts;
+  }
+
+  const RunOptions& options_;
+  report::Format format_;
+  os::Descriptor file_;
+};
+
+facts::Change proved_change(const RunOptions& options) {
+  const os::Environment environment = os::current_environment();
+  const std::string& command = options.command.front();
+  CheckOptions check =
+      options_for(command, os::find_program(command, environment), environment, options.timeout_seconds);
+  check.uses_active_python = check.python.empty() && check.program.empty();
+  facts::Facts facts = examine_machine(check, environment);
+  diagnose::Diagnosis diagnosis = diagnose::diagnose(facts);
+  // A framework is imported only if its files give a reason.
+  if (diagnosis.status == diagnose::Status::kFault &&
+      knowledge::cause(diagnosis.findings.front().cause).layer == knowledge::Layer::kLibraries) {
+    check.quick = false;
+    facts = examine_machine(check, environment);
+    diagnosis = diagnose::diagnose(facts);
+  }
+  if (diagnosis.status != diagnose::Status::kFault) return {};
+  const diagnose::Finding& fault = diagnosis.findings.front();
+  const auto cure = std::ranges::find_if(facts.experiments, &facts::Experiment::cured);
+  if (fault.confidence != diagnose::Confidence::kProved || cure == facts.experiments.end() || cure->count_only) {
+    tell(fault.summary + " [" + fault.cause +
+         "] --fix has no change that it may apply; starting the program as it is.");
+    return {};
+  }
+  tell(fault.summary + " [" + fault.cause +
+       ", proved] Starting the program with: " + diagnose::shell_line(cure->change));
+  return cure->change;
+}
+
+// A shell ends a loop at Ctrl-C only if the command died of it, so we die as the program did.
+int end_like(int status) {
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  const int signal = WTERMSIG(status);
+  if (!trace::is_crash(signal)) {
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    std::signal(signal, SIG_DFL);
+    sigset_t just_this;
+    sigemptyset(&just_this);
+    sigaddset(&just_this, signal);
+    sigprocmask(SIG_UNBLOCK, &just_this, nullptr);
+    raise(signal);
+  }
+  return kSignalBase + signal;
+}
+
+int look_at(pid_t process, const Reporter& reporter) {
+  const auto family = os::family_of(process);
+  trace::Samples samples = family.empty() ? trace::Samples() : trace::sample(family, trace::attaching_holder(), 1s);
+  if (samples.stalls.empty())
+    throw UsageError("there is no process " + std::to_string(process) + " that this user may look at");
+  const bool has_stacks = samples.has_stacks;
+  const diagnose::Status status = reporter.report(collect::sampled_job(std::move(samples)));
+  return status == diagnose::Status::kFault || !has_stacks ? exit_status(status) : 0;
+}
+
+}  // namespace
+
+int run(const RunOptions& options, report::Format format) {
+  if (options.command.empty() == (options.process == 0))
+    throw UsageError("run takes either a command after --, or --pid");
+  const Reporter reporter(options, format);
+  if (options.process != 0) return look_at(options.process, reporter);
+
+  const std::string name(facts::file_name(options.command.front()));
+  const facts::Change change = options.fix ? proved_change(options) : facts::Change();
+  const std::int64_t kills_before = collect::memory_kills(os::Root());
+  trace::Job job({options.command, change, !options.no_trace});
+  const auto silence = options.hang_seconds > 0 ? std::optional(as_duration(options.hang_seconds)) : std::nullopt;
+  while (!job.wait(silence)) {
+    const auto interval = std::clamp<trace::Clock::duration>(as_duration(options.hang_seconds), 400ms, 1s);
+    const collect::Incident incident =
+        collect::silent_job(job, name, job.sample_stalls(interval), options.hang_seconds);
+    if (options.kill_on_hang) job.end();
+    job.output().flush();
+    reporter.report_aside(job, incident);
+    if (!options.kill_on_hang) continue;
+    job.finish_aside();
+    return kTimedOut;
+  }
+  job.output().flush();
+  if (job.start_error() != 0) {
+    tell("cannot run " + options.command.front() + ": " + std::strerror(job.start_error()));
+    return job.start_error() == ENOENT ? kNotFound : kNotExecutable;
+  }
+
+  const bool may_be_killed = job.status() != 0 && (job.lost_a_process_to_sigkill() || !job.is_traced());
+  const collect::Incident incident =
+      collect::ended_job(job, name, may_be_killed && collect::memory_kills(os::Root()) > kills_before);
+  if (const auto message = job.status() == 0 ? diagnose::fallback_message(incident.facts) : std::nullopt)
+    tell(name + " seems to have run without the GPU (\"" + *message + "\"); gpuwhy check tells why.");
+  if (diagnose::concern_of(incident.facts) != Concern::kNone || (reporter.has_file() && !job.has_been_silent()))
+    reporter.report_aside(job, incident);
+  job.finish_aside();
+  return end_like(job.status());
+}
+
+}  // namespace gpuwhy::cli

@@ -1,0 +1,138 @@
+#include "collect/program.h"
+
+#include <sys/wait.h>
+
+#include "collect/python/framework_probe.h"
+#include "facts/text.h"
+#include "read/reader.h"
+
+namespace gpuwhy::collect {
+namespace {
+
+constexpr const char* kOutput = "its output";
+
+std::optional<std::int64_t> counter_in(const os::Root& root, const std::string& path) {
+  constexpr std::string_view kKey = "\noom_kill ";
+  const std::string text = root.read(path).text;
+  const size_t at = text.find(kKey);
+  return at == std::string::npos ? std::nullopt : facts::leading_number(text.substr(at + kKey.size()));
+}
+
+void add_scene(std::optional<trace::Scene> scene, Incident& incident) {
+  if (!scene || !incident.facts.program) return;
+  facts::ProgramRun& run = *incident.facts.program;
+  run.uses_cuda = scene->uses_cuda();
+  std::ranges::copy_if(scene->mapped, std::back_inserter(run.mapped),
+                       [](const std::string& path) { return facts::is_cuda_library(facts::file_name(path)); });
+  if (scene->shared_memory_is_full)
+    run.signs.push_back(
+        {"shared-memory-full", "/dev/shm is full, and the process has files there mapped", "", {"/dev/shm"}});
+  for (const std::string& name : scene->unloadable) {
+    run.signs.push_back({name.starts_with("libcuda.so") ? "libcuda-missing" : "cuda-library-not-loaded",
+                         "the process had tried to load " + name + " in vain",
+                         name,
+                         {"the crash"}});
+  }
+  incident.scene = std::move(scene);
+}
+
+// What faulthandler printed, where there was no tracer to see the crash.
+std::vector<facts::Frame> printed_python_stack(const std::string& output) {
+  facts::Facts found;
+  read::Reader(found).read_text(kOutput, output.substr(std::min(output.find("Fatal Python error: "), output.size())));
+  return found.crashes.empty() ? std::vector<facts::Frame>() : found.crashes.front().frames;
+}
+
+void note_missing_stacks(const char* why, facts::Facts& facts) {
+  facts.unchecked.push_back({"native stacks, mapped libraries and crashes of descendants", why});
+}
+
+}  // namespace
+
+std::int64_t memory_kills(const os::Root& root) {
+  for (const std::string& line : facts::words(root.read("/proc/self/cgroup").text, "\n")) {
+    const std::string group = line.substr(line.rfind(':') + 1);
+    const bool is_first_version = facts::contains(line, ":memory:");
+    if (!is_first_version && !line.starts_with("0::")) continue;
+    // A container may have its own group at the top.
+    for (const std::string& folder : {group, std::string()}) {
+      const auto count = counter_in(root, is_first_version ? "/sys/fs/cgroup/memory" + folder + "/memory.oom_control"
+                                                           : "/sys/fs/cgroup" + folder + "/memory.events");
+      if (count) return *count;
+    }
+  }
+  return counter_in(root, "/proc/vmstat").value_or(0);
+}
+
+Incident ended_job(trace::Job& job, const std::string& name, bool killed_for_memory) {
+  const int status = job.status();
+  Incident incident;
+  facts::ProgramRun& run = incident.facts.program.emplace(
+      facts::ProgramRun{name, WIFSIGNALED(status) ? facts::Fate::kSignalled : facts::Fate::kExited,
+                        WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status)});
+  const std::string output = job.output().text();
+  // Most programs that succeed should not wait for the reader to start.
+  if (status != 0 || facts::contains_any(facts::lower(output), {"cuda", "gpu", "nvidia"}))
+    run.signs = signs_in_output(kOutput, output);
+  if (status == 0) return incident;
+
+  run.killed_for_memory = killed_for_memory;
+  add_scene(job.witness().scene(), incident);
+  if (const auto& crash = job.witness().crash()) {
+    incident.facts.crashes.push_back(*crash);
+    run.later_crashes = job.witness().later_crashes();
+  } else if (const bool died = WIFSIGNALED(status) && trace::is_crash(run.status);
+             died || (!job.is_traced() && facts::contains(output, "Fatal Python error: "))) {
+    incident.facts.crashes.push_back({.signal = died ? trace::signal_name(run.status) : "a signal",
+                                      .program = "program",
+                                      .origin = {"the crash"},
+                                      .python_frames = printed_python_stack(output),
+                                      .process = name});
+  }
+  if (!job.is_traced()) note_missing_stacks("ptrace is forbidden here, or --no-trace was given", incident.facts);
+  return incident;
+}
+
+Incident silent_job(trace::Job& job, const std::string& name, trace::Samples samples, double seconds) {
+  const bool has_stacks = samples.has_stacks;
+  Incident incident;
+  incident.facts.program = {.name = name,
+                            .fate = facts::Fate::kSilent,
+                            .silent_seconds = seconds,
+                            .signs = signs_in_output(kOutput, job.output().text()),
+                            .stalls = std::move(samples.stalls)};
+  add_scene(std::move(samples.scene), incident);
+  if (!has_stacks)
+    incident.facts.unchecked.push_back({"stacks", job.is_traced()
+                                                      ? "the job is stuck in the kernel"
+                                                      : "ptrace is forbidden here, or --no-trace was given"});
+  return incident;
+}
+
+Incident sampled_job(trace::Samples samples) {
+  Incident incident;
+  incident.facts.program = {
+      .name = samples.stalls.front().process, .fate = facts::Fate::kSampled, .stalls = std::move(samples.stalls)};
+  add_scene(std::move(samples.scene), incident);
+  if (!samples.has_stacks)
+    incident.facts.unchecked.push_back(
+        {"stacks",
+         "ptrace was refused: that takes the job's own user or root, no other tracer, and kernel.yama.ptrace_scope 0"});
+  return incident;
+}
+
+void enter(const trace::Scene& scene) {
+  if (scene.address_limit) setrlimit(RLIMIT_AS, &*scene.address_limit);
+  // Where the folder is gone, ours will do.
+  [[maybe_unused]] const int result = chdir(scene.folder.c_str());
+}
+
+void add_incident(const Incident& incident, facts::Facts& machine) {
+  machine.program = incident.facts.program;
+  if (machine.program) machine.program->libcuda = sift_mapped(machine, machine.program->mapped, "the program");
+  machine.crashes.insert(machine.crashes.begin(), incident.facts.crashes.begin(), incident.facts.crashes.end());
+  std::erase_if(machine.unchecked, [](const facts::Unchecked& item) { return item.what.starts_with("running "); });
+  machine.unchecked.insert(machine.unchecked.begin(), incident.facts.unchecked.begin(), incident.facts.unchecked.end());
+}
+
+}  // namespace gpuwhy::collect

@@ -1,0 +1,88 @@
+#include "diagnose/program.h"
+
+#include "facts/text.h"
+#include "facts/visibility.h"
+#include "knowledge/causes.h"
+#include "knowledge/signs.h"
+
+namespace gpuwhy::diagnose {
+namespace {
+
+bool is_cleared(const facts::Sign& sign, const std::vector<facts::Sign>& all) {
+  return std::ranges::any_of(all, [&](const facts::Sign& other) {
+    return facts::includes(knowledge::sign_kind(sign.id).cleared_by, other.id);
+  });
+}
+
+bool amounts_to(const std::string& id, std::string_view wanted) {
+  return id == wanted || std::ranges::any_of(knowledge::sign_kind(id).implies,
+                                             [&](const std::string& implied) { return amounts_to(implied, wanted); });
+}
+
+bool is_gpu_trouble(const facts::Sign& sign) {
+  const knowledge::SignKind& kind = knowledge::sign_kind(sign.id);
+  // A shell reports any crash.
+  return kind.shows_trouble() && !kind.faint && !is_hosts_trouble(sign) &&
+         !facts::is_one_of(sign.id, {"crash", "bus-error"});
+}
+
+}  // namespace
+
+bool is_hosts_trouble(const facts::Sign& sign) {
+  return facts::is_one_of(sign.id, {"shared-memory-full", "killed-for-memory"});
+}
+
+bool is_gpu_frame(const facts::Frame& frame) {
+  const std::string_view module = facts::file_name(frame.module);
+  return facts::is_cuda_library(module) || facts::is_sharing_hook(module) ||
+         facts::contains(facts::lower(module), "cuda") ||
+         facts::contains_any(frame.function, {"cuda", "CUDA", "Cuda", "nccl", "NCCL", "THC", "stream_executor"}) ||
+         (frame.function.starts_with("cu") && frame.function.size() > 2 && std::isupper(frame.function[2]) != 0);
+}
+
+bool has_gpu_frame(const std::vector<facts::Frame>& frames) { return std::ranges::any_of(frames, is_gpu_frame); }
+
+const facts::Crash* program_crash(const facts::Facts& facts) {
+  const auto found = std::ranges::find(facts.crashes, "program", &facts::Crash::program);
+  return found == facts.crashes.end() ? nullptr : &*found;
+}
+
+Concern concern_of(const facts::Facts& facts) {
+  if (!facts.program) return Concern::kNone;
+  const facts::ProgramRun& run = *facts.program;
+  const facts::Crash* crash = program_crash(facts);
+  if (run.fate == facts::Fate::kExited && run.status == 0) return Concern::kNone;
+  if (run.killed_for_memory || std::ranges::any_of(run.signs, is_hosts_trouble)) return Concern::kElsewhere;
+  if (run.fate == facts::Fate::kSignalled && crash == nullptr) return Concern::kNone;
+  if (!run.stalls.empty()) {
+    const auto is_in_cuda = [&](const facts::Stall& stall) {
+      return stall.activity != facts::Activity::kWorking &&
+             (stall.frames.empty() ? run.uses_cuda : has_gpu_frame(stall.frames));
+    };
+    return std::ranges::any_of(run.stalls, is_in_cuda) ? Concern::kGpu : Concern::kElsewhere;
+  }
+  const bool has_error = std::ranges::any_of(
+      run.signs, [&](const facts::Sign& sign) { return is_gpu_trouble(sign) && !is_cleared(sign, run.signs); });
+  if (crash == nullptr) return has_error ? Concern::kGpu : Concern::kNone;
+  // A message from long before does not make a crash in other code the GPU's, unless the program gave up over it.
+  const bool is_blind = crash->frames.empty();
+  const bool is_sequel =
+      has_error && (crash->signal == "SIGABRT" || is_blind || crash->frames.front().address == 0 || run.uses_cuda);
+  return is_blind || is_sequel || has_gpu_frame(crash->frames) ? Concern::kGpu : Concern::kElsewhere;
+}
+
+std::optional<std::string> fallback_message(const facts::Facts& facts) {
+  if (!facts.program) return std::nullopt;
+  const auto& signs = facts.program->signs;
+  if (std::ranges::any_of(signs, [](const facts::Sign& sign) { return amounts_to(sign.id, "cuda-works"); }))
+    return std::nullopt;
+  for (const facts::Sign& sign : signs) {
+    const bool lost_gpu = amounts_to(sign.id, "cuda-unusable") ||
+                          facts::is_one_of(sign.id, {"built-without-cuda", "cuda-component-missing"});
+    // TensorFlow says this on import, also in a program that goes on to use PyTorch.
+    if (lost_gpu && sign.id != "cuda-libraries-not-found" && !is_cleared(sign, signs)) return sign.text;
+  }
+  return std::nullopt;
+}
+
+}  // namespace gpuwhy::diagnose

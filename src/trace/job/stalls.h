@@ -1,0 +1,36 @@
+// Looks twice at processes that seem to hang, and leaves them running.
+#pragma once
+
+#include <functional>
+
+#include "facts/program.h"
+#include "trace/job/scene.h"
+#include "trace/supervisor.h"
+
+namespace gpuwhy::trace {
+
+// How threads are stopped for a look, which depends on whether we trace them already.
+struct Holder {
+  // Calls `look` while the thread is stopped. False if it could not be.
+  std::function<bool(pid_t thread, const std::function<void()>& look)> hold;
+  std::function<void(Clock::duration)> wait;
+};
+
+struct Samples {
+  std::vector<facts::Stall> stalls;
+  std::optional<Scene> scene;  // of the first that uses CUDA, or else of the first
+  bool has_stacks = false;
+};
+
+Samples sample(const std::vector<pid_t>& processes, const Holder& holder, Clock::duration interval);
+
+// For processes that we do not trace.
+Holder attaching_holder();
+
+// The wait status of a traced thread's next stop or end. Empty if it is stuck in the kernel.
+std::optional<int> interrupt(pid_t thread);
+
+// True if one of them is stopped, or waits for the keyboard.
+bool is_paused(const std::vector<pid_t>& processes);
+
+}  // namespace gpuwhy::trace

@@ -1,0 +1,74 @@
+#include "trace/job/witness.h"
+
+#include <sys/wait.h>
+
+#include "facts/text.h"
+#include "trace/supervisor.h"
+
+namespace gpuwhy::trace {
+
+using namespace std::chrono_literals;
+
+bool Witness::is_stale() const { return Clock::now() - kept_at_ > 60s; }
+
+void Witness::on_signal(pid_t thread, const siginfo_t& signal) {
+  if (!is_crash(signal.si_signo)) return;
+  const os::ProcessFiles files(thread);
+  if (files.status_has_signal("SigCgt", signal.si_signo)) {
+    // A JVM takes thousands of these, so no stack is taken until one proves fatal.
+    const auto registers = registers_of(thread);
+    if (registers && (signal.si_code > 0 || !handled_.contains(thread)))
+      handled_.insert_or_assign(thread, Fault{signal, *registers});
+  } else if (files.status_has_signal("SigIgn", signal.si_signo)) {
+    return;
+  } else if (crash_ && !is_stale()) {
+    ++later_crashes_;
+  } else {
+    record(thread, signal);
+  }
+}
+
+void Witness::record(pid_t thread, const siginfo_t& signal) {
+  ProcessImage image(thread);
+  facts::Crash crash{.program = "program", .frames = image.stack(thread), .origin = {"the crash"}};
+  siginfo_t cause = signal;
+  // A handler that gives up dies with the real fault further up its stack. An unwinder stops at address 0.
+  if (const auto earlier = handled_.find(thread); earlier != handled_.end()) {
+    const os::Address place = os::program_counter(earlier->second.registers);
+    if (place == 0 || std::ranges::find(crash.frames, place, &facts::Frame::address) != crash.frames.end()) {
+      cause = earlier->second.signal;
+      crash.frames = image.stack(thread, earlier->second.registers);
+    }
+  }
+  crash.signal = signal_name(cause.si_signo);
+  if (cause.si_code > 0 && cause.si_code != SI_KERNEL)
+    crash.fault_address = reinterpret_cast<std::uintptr_t>(cause.si_addr);
+  crash.python_frames = python_stack(image, thread);
+  Scene scene = scene_of(thread, &image);
+  if (!crash.frames.empty() && crash.frames.front().address == 0)
+    scene.unloadable = unloadable_libraries(thread, image.memory());
+  crash.process = scene.process;
+  crash_ = std::move(crash);
+  scene_ = std::move(scene);
+  later_crashes_ = 0;
+  kept_at_ = Clock::now();
+}
+
+void Witness::on_failure(pid_t process, int status) {
+  if (crash_ || !WIFEXITED(status) || (scene_ && scene_->uses_cuda() && !is_stale())) return;
+  Scene scene = scene_of(process);
+  // A wrapper fails after the program that it started, and tells less.
+  const auto is_python = [](const Scene& one) { return facts::file_name(one.executable).starts_with("python"); };
+  const bool is_wrapper =
+      scene_ && !is_stale() && (is_python(*scene_) || facts::file_name(scene.executable).ends_with("sh"));
+  if (scene.uses_cuda()) {
+    ProcessImage image(process);
+    scene = scene_of(process, &image);
+  } else if (is_wrapper) {
+    return;
+  }
+  scene_ = std::move(scene);
+  kept_at_ = Clock::now();
+}
+
+}  // namespace gpuwhy::trace

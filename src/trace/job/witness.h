@@ -1,0 +1,41 @@
+// Keeps what is needed of the job's first crash and of the process that failed, as neither will be there later.
+#pragma once
+
+#include <chrono>
+#include <csignal>
+#include <map>
+
+#include "trace/job/scene.h"
+
+namespace gpuwhy::trace {
+
+class Witness {
+ public:
+  // The thread is stopped, about to get this signal.
+  void on_signal(pid_t thread, const siginfo_t& signal);
+  // The process is stopped, about to end with this status.
+  void on_failure(pid_t process, int status);
+  void forget(pid_t thread) { handled_.erase(thread); }
+
+  const std::optional<facts::Crash>& crash() const { return crash_; }
+  int later_crashes() const { return later_crashes_; }
+  const std::optional<Scene>& scene() const { return scene_; }
+
+ private:
+  struct Fault {
+    siginfo_t signal;
+    os::Registers registers;
+  };
+
+  void record(pid_t thread, const siginfo_t& signal);
+  // True if what was kept lies so far back that the job evidently lived with it.
+  bool is_stale() const;
+
+  std::map<pid_t, Fault> handled_;  // each thread's last fault that went to a handler
+  std::optional<facts::Crash> crash_;
+  int later_crashes_ = 0;
+  std::optional<Scene> scene_;
+  std::chrono::steady_clock::time_point kept_at_;
+};
+
+}  // namespace gpuwhy::trace

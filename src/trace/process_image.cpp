@@ -1,0 +1,137 @@
+#include "trace/process_image.h"
+
+#include <cxxabi.h>
+#include <elfutils/libdwfl.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "facts/text.h"
+#include "os/elf_file.h"
+
+namespace gpuwhy::trace {
+namespace {
+
+constexpr size_t kMaxFrames = 128;
+
+// The standard finder would load debuginfod and reach for the network.
+int find_no_debuginfo(Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, const char*, GElf_Word, char**) {
+  return -1;
+}
+
+bool transfer_registers(__ptrace_request request, pid_t thread, os::Registers& registers) {
+  iovec vector{&registers, sizeof registers};
+  return ptrace(request, thread, NT_PRSTATUS, &vector) == 0;
+}
+
+// Pairs of a frame's address and one inside its function.
+using Addresses = std::vector<std::pair<os::Address, os::Address>>;
+
+int add_frame(Dwfl_Frame* state, void* argument) {
+  auto& addresses = *static_cast<Addresses*>(argument);
+  Dwarf_Addr address = 0;
+  bool is_activation = false;
+  if (!dwfl_frame_pc(state, &address, &is_activation)) return DWARF_CB_ABORT;
+  addresses.emplace_back(address, is_activation ? address : address - 1);
+  return addresses.size() < kMaxFrames ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
+// Without its parameters and template arguments, which can fill a screen.
+std::string readable(const char* symbol) {
+  const std::unique_ptr<char, decltype(&std::free)> full(
+      std::string_view(symbol).starts_with("_Z") ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr,
+      std::free);
+  if (!full || facts::contains(full.get(), "operator<")) return symbol;
+  std::string name;
+  int depth = 0;
+  for (const char c : std::string_view(full.get())) {
+    if (c == '(' || c == '<') ++depth;
+    if (depth == 0) name += c;
+    if ((c == ')' || c == '>') && depth > 0) --depth;
+  }
+  return name.starts_with("::") ? name.substr(2) : name;
+}
+
+}  // namespace
+
+std::optional<os::Registers> registers_of(pid_t thread) {
+  os::Registers registers{};
+  return transfer_registers(PTRACE_GETREGSET, thread, registers) ? std::optional(registers) : std::nullopt;
+}
+
+bool set_registers(pid_t thread, os::Registers registers) {
+  return transfer_registers(PTRACE_SETREGSET, thread, registers);
+}
+
+ProcessImage::ProcessImage(pid_t thread) : memory_(thread), program_(os::ProcessFiles(thread).link("exe")) {
+  static const Dwfl_Callbacks kCallbacks{.find_elf = dwfl_linux_proc_find_elf, .find_debuginfo = find_no_debuginfo};
+  session_ = dwfl_begin(&kCallbacks);
+  if (session_ != nullptr &&
+      (dwfl_linux_proc_report(session_, thread) != 0 || dwfl_report_end(session_, nullptr, nullptr) != 0 ||
+       dwfl_linux_proc_attach(session_, thread, true) != 0)) {
+    dwfl_end(std::exchange(session_, nullptr));
+  }
+}
+
+ProcessImage::~ProcessImage() { dwfl_end(session_); }
+
+std::vector<facts::Frame> ProcessImage::stack(pid_t thread, const std::optional<os::Registers>& earlier) {
+  const auto present = registers_of(thread);
+  if (session_ == nullptr || !present) return {};
+  os::Registers start = earlier.value_or(*present);
+  std::vector<facts::Frame> frames;
+  // A call through a null pointer leaves no frame to unwind, but its return address is still in place.
+  if (os::program_counter(start) == 0) {
+    frames.push_back({.address = 0});
+    os::return_to_caller(start, memory_.word(os::stack_pointer(start)));
+  }
+  const bool is_moved = earlier || !frames.empty();
+  if (is_moved) set_registers(thread, start);
+  Addresses addresses;
+  dwfl_getthread_frames(session_, thread, add_frame, &addresses);
+  if (is_moved) set_registers(thread, *present);
+  for (const auto& [address, inside] : addresses) name(frames.emplace_back(facts::Frame{address}), inside);
+  return frames;
+}
+
+void ProcessImage::name(facts::Frame& frame, os::Address inside) {
+  Dwfl_Module* module = dwfl_addrmodule(session_, inside);
+  if (module == nullptr) return;
+  frame.module = dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+  // Each search reads the module's whole table, and an interpreter's frames repeat.
+  const auto [known, is_new] = functions_.try_emplace(inside);
+  if (is_new) {
+    GElf_Off offset = 0;
+    GElf_Sym symbol;
+    const char* found = dwfl_module_addrinfo(module, inside, &offset, &symbol, nullptr, nullptr, nullptr);
+    // In a stripped library the nearest symbol is often some other function's.
+    if (found != nullptr && offset < symbol.st_size) known->second = readable(found);
+  }
+  frame.function = known->second;
+}
+
+std::optional<os::Address> ProcessImage::symbol(std::string_view name) {
+  std::vector<Dwfl_Module*> modules;
+  const auto collect = [](Dwfl_Module* module, void**, const char*, Dwarf_Addr, void* list) {
+    static_cast<std::vector<Dwfl_Module*>*>(list)->push_back(module);
+    return int{DWARF_CB_OK};
+  };
+  if (session_ != nullptr) dwfl_getmodules(session_, collect, &modules, 0);
+  // The program first: it may hold the one true copy of a library's variable.
+  for (const bool wants_program : {true, false}) {
+    for (Dwfl_Module* module : modules) {
+      const std::string path = dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+      if (wants_program ? path != program_
+                        : !facts::starts_with_any(facts::file_name(path), {"libpython", "libc.so", "libc-"}))
+        continue;
+      const auto value = os::ElfFile(path).exported_address(name);
+      GElf_Addr bias = 0;
+      if (value && dwfl_module_getelf(module, &bias) != nullptr) return *value + bias;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace gpuwhy::trace

@@ -1,0 +1,163 @@
+// Reads CPython's own structures, so nothing has to run or be set inside the program.
+#include <array>
+
+#include "facts/text.h"
+#include "trace/process_image.h"
+#include "trace/python_lines.h"
+
+namespace gpuwhy::trace {
+namespace {
+
+using os::Address;
+
+// Offsets on 64-bit systems, from each release's headers.
+struct Layout {
+  int version;
+  int thread_next, thread_interpreter, thread_frame;
+  int inner_frame;  // where the thread points to a C frame first; else -1
+  int frame_back, frame_code, frame_instruction;
+  int code_file, code_name, code_first_line, code_lines;
+  int code_start;  // where the frame holds an address and not an offset; else 0
+};
+
+constexpr std::array<Layout, 10> kLayouts = {{
+    {207, 0, 8, 16, -1, 24, 32, 120, 80, 88, 96, 104, 0},
+    {306, 8, 16, 24, -1, 24, 32, 120, 96, 104, 36, 112, 0},
+    {307, 8, 16, 24, -1, 24, 32, 104, 96, 104, 36, 112, 0},
+    {308, 8, 16, 24, -1, 24, 32, 104, 104, 112, 40, 120, 0},
+    {310, 8, 16, 24, -1, 24, 32, 96, 104, 112, 40, 120, 0},
+    {311, 8, 16, 56, 8, 48, 32, 56, 112, 120, 72, 136, 184},
+    {312, 8, 16, 56, 0, 8, 0, 56, 112, 120, 68, 136, 192},
+    {313, 8, 16, 72, -1, 8, 0, 56, 112, 120, 68, 136, 200},
+    {314, 8, 16, 72, -1, 8, 0, 56, 112, 120, 68, 136, 208},
+    {315, 8, 16, 72, -1, 8, 0, 56, 112, 120, 68, 136, 208},
+}};
+
+constexpr int kSizeOffset = 16;
+constexpr size_t kMaxFrames = 128;
+
+const Layout* layout_of(ProcessImage& image) {
+  int version = 0;
+  if (const auto number = image.symbol("Py_Version")) {
+    const auto hex = image.memory().word(*number);
+    version = static_cast<int>((hex >> 24 & 0xFF) * 100 + (hex >> 16 & 0xFF));
+  }
+  // Older ones are known by the newest name that they export.
+  for (const auto& [name, first] : {std::pair{"Py_Is", 310},
+                                    {"PyConfig_Read", 308},
+                                    {"_PyRuntime", 307},
+                                    {"PyOS_FSPath", 306},
+                                    {"PyString_Type", 207}}) {
+    if (version == 0 && image.symbol(name)) version = first;
+  }
+  const auto* layout = std::ranges::find(kLayouts, version, &Layout::version);
+  return layout == kLayouts.end() ? nullptr : layout;
+}
+
+class Interpreter {
+ public:
+  Interpreter(ProcessImage& image, const Layout& layout) : image_(image), memory_(image.memory()), layout_(layout) {}
+
+  // The large structures change between patch releases, so they are searched for a thread state that points back.
+  Address find_thread(Address pthread) const {
+    constexpr size_t kRuntimeWords = 256;
+    constexpr size_t kInterpreterWords = 2048;
+    std::vector<Address> interpreters;
+    if (const auto runtime = image_.symbol("_PyRuntime")) {
+      interpreters = memory_.words(*runtime, kRuntimeWords);
+    } else if (const auto function = image_.symbol("PyInterpreterState_Head")) {
+      interpreters = {memory_.word(os::variable_loaded_by(memory_.bytes(*function, 24), *function).value_or(0))};
+    }
+    for (const Address interpreter : interpreters) {
+      for (const Address candidate : memory_.words(interpreter, is_pointer(interpreter) ? kInterpreterWords : 0)) {
+        if (const Address state = in_list(candidate, interpreter, pthread)) return state;
+      }
+    }
+    return 0;
+  }
+
+  std::vector<facts::Frame> frames(Address state) const {
+    std::vector<facts::Frame> all;
+    Address frame = memory_.word(state + layout_.thread_frame);
+    if (layout_.inner_frame >= 0) frame = memory_.word(frame + layout_.inner_frame);
+    for (size_t count = 0; frame != 0 && count < kMaxFrames;
+         ++count, frame = memory_.word(frame + layout_.frame_back)) {
+      // From 3.14 on the lowest bits are tags.
+      const Address code = memory_.word(frame + layout_.frame_code) & ~Address{3};
+      facts::Frame found{.function = text(memory_.word(code + layout_.code_name)),
+                         .module = text(memory_.word(code + layout_.code_file))};
+      if (found.function.empty() || found.module.empty() || found.module == "<shim>") continue;
+      found.line = line(frame, code);
+      all.push_back(std::move(found));
+    }
+    return all;
+  }
+
+ private:
+  static bool is_pointer(Address value) { return value >= 0x10000 && value % sizeof value == 0 && value >> 56 == 0; }
+
+  Address in_list(Address state, Address interpreter, Address pthread) const {
+    constexpr int kMostThreads = 4096;
+    constexpr size_t kStateWords = 28;
+    for (int count = 0; count < kMostThreads && is_pointer(state); ++count) {
+      if (memory_.word(state + layout_.thread_interpreter) != interpreter) return 0;
+      if (facts::includes(memory_.words(state, kStateWords), pthread) && !frames(state).empty()) return state;
+      state = memory_.word(state + layout_.thread_next);
+    }
+    return 0;
+  }
+
+  std::string bytes(Address object, size_t limit) const {
+    const size_t size = memory_.word(object + kSizeOffset);
+    return size > limit ? "" : memory_.bytes(object + (layout_.version < 300 ? 36 : 32), size);
+  }
+
+  std::string text(Address object) const {
+    constexpr size_t kLongest = 4096;
+    constexpr unsigned kCompact = 0x20;
+    constexpr unsigned kAscii = 0x40;
+    if (layout_.version < 300) return bytes(object, kLongest);
+    const size_t length = memory_.word(object + kSizeOffset);
+    const auto state = memory_.number<std::uint32_t>(object + 32);
+    const size_t width = state >> 2 & 7;
+    if (length > kLongest || (state & kCompact) == 0 || width == 0 || width > 4) return "";
+    const bool is_slim = layout_.version >= 312;
+    if ((state & kAscii) != 0) return memory_.bytes(object + (is_slim ? 40 : 48), length);
+    const std::string units = memory_.bytes(object + (is_slim ? 56 : 72), length * width);
+    std::string utf8;
+    for (size_t at = 0; at + width <= units.size(); at += width) {
+      char32_t character = 0;
+      std::memcpy(&character, units.data() + at, width);
+      facts::append_utf8(utf8, character);
+    }
+    return utf8;
+  }
+
+  int line(Address frame, Address code) const {
+    constexpr size_t kLargestTable = size_t{4} << 20;
+    const long offset =
+        layout_.code_start != 0
+            ? static_cast<long>(memory_.word(frame + layout_.frame_instruction) - code - layout_.code_start)
+            : long{memory_.number<int>(frame + layout_.frame_instruction)} * (layout_.version >= 310 ? 2 : 1);
+    return python_line(bytes(memory_.word(code + layout_.code_lines), kLargestTable),
+                       memory_.number<int>(code + layout_.code_first_line), offset, layout_.version);
+  }
+
+  ProcessImage& image_;
+  const os::ProcessMemory& memory_;
+  const Layout& layout_;
+};
+
+}  // namespace
+
+std::vector<facts::Frame> python_stack(ProcessImage& image, pid_t thread) {
+  const auto registers = registers_of(thread);
+  const auto pthread = registers ? os::pthread_id(*registers) : std::nullopt;
+  const Layout* layout = pthread ? layout_of(image) : nullptr;
+  if (layout == nullptr) return {};
+  const Interpreter interpreter(image, *layout);
+  const Address state = interpreter.find_thread(*pthread);
+  return state == 0 ? std::vector<facts::Frame>() : interpreter.frames(state);
+}
+
+}  // namespace gpuwhy::trace
