@@ -152,8 +152,9 @@ Diagnosis rank(const Case& seen, const Verdicts& verdicts) {
   std::ranges::stable_sort(findings, std::greater(), [&](const Finding& finding) {
     const Odds& odds = table.at(finding.cause);
     const knowledge::Cause& cause = knowledge::cause(finding.cause);
-    const bool explains =
-        finding.is_committed_fault() && (finding.weight > 0 || (seen.facts.live && !seen.facts.program));
+    // The machine may have faults that the program never met.
+const bool explains_program = odds.best_specific > 0 || finding.confidence == Confidence::kProved;
+const bool explains = finding.is_committed_fault() && (seen.facts.program ? explains_program : finding.weight > 0 || seen.facts.live);
     return std::tuple(finding.severity, explains, finding.confidence, finding.is_committed_fault() && !cause.residual,
                       finding.is_committed_fault() && odds.is_direct(), finding.weight, -static_cast<int>(cause.layer));
   });

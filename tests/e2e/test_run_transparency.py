@@ -161,7 +161,7 @@ class TestOnATerminal:
 
     @both_ways
     def test_ctrl_z_and_fg(self, terminal, mode):
-        terminal.type(f"gpuwhy run {' '.join(mode)} -- sh -c 'echo u\"\"p; head -1 | tr a-z A-Z'\n")
+        terminal.type(f"gpuwhy run {' '.join(mode)} -- sh -c 'echo u\"\"p; read word; echo $word | tr a-z A-Z'\n")
         terminal.expect("up")
         terminal.type("\x1a")
         terminal.expect("Stopped")
@@ -173,7 +173,7 @@ class TestOnATerminal:
         terminal.expect("status=0")
 
     def test_pdb_works_and_waiting_at_its_prompt_is_no_hang(self, terminal):
-        terminal.type("gpuwhy run --hang-after 1.5 -- python3 -c 'x = 6; breakpoint(); input(\"more\" * 2)'\n")
+        terminal.type("gpuwhy run --hang-after 1.5 -- python3 -c 'x = 6; breakpoint()'\n")
         terminal.expect(r"\(Pdb\) ")
         time.sleep(3)
         terminal.type("x * 7\n")
@@ -188,7 +188,7 @@ class TestOnATerminal:
         terminal.expect("got q")
 
     def test_time_stopped_is_no_hang(self, terminal):
-        terminal.type("gpuwhy run --hang-after 2 -- sh -c 'echo u\"\"p; sleep 1'\n")
+        terminal.type("gpuwhy run --hang-after 2 -- python3 -c 'import time; print(\"u\" \"p\"); time.sleep(1)'\n")
         terminal.expect("up")
         terminal.type("\x1a")
         terminal.expect("Stopped")

@@ -89,7 +89,7 @@ bool Job::wait(std::optional<Clock::duration> silence) {
     for (const auto until = Clock::now() + glance; !status_ && Clock::now() < until;) serve(until);
     if (!silence || status_) continue;
     const std::uint64_t earlier = std::exchange(progress, output_.progress());
-    if (earlier != progress || output_.is_held_up()) {
+    if (earlier != progress || output_.is_held_up() || aside_ > 0) {
       silent = {};
     } else if (progress != reported_progress_ && !is_paused(os::family_of(program_))) {
       // By glances, not by the clock: the time for which we were stopped ourselves does not count.
@@ -135,7 +135,11 @@ void Job::on_event(pid_t thread, int status) {
   witness_.forget(thread);
   saw_sigkill_ |= WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
   if (thread == program_) status_ = status;
-  if (thread == aside_) aside_ = -1;
+  if (thread != aside_) return;
+  aside_ = -1;
+  // Its report may have gone to the job's own file, and is no word of the job's.
+  output_.forget_files();
+  if (reported_progress_) reported_progress_ = output_.progress();
 }
 
 void Job::on_stop(pid_t thread, int status) {

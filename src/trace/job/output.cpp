@@ -140,6 +140,10 @@ void JobOutput::flush() {
   waitpid(std::exchange(relay_, -1), nullptr, 0);
 }
 
+void JobOutput::forget_files() {
+  for (File& file : files_) file.start = size_of(file.reader.number());
+}
+
 std::string JobOutput::text() const {
   std::string all = recording_ == nullptr ? "" : recording_->text();
   for (const File& file : files_) {

@@ -21,6 +21,8 @@ class JobOutput {
   void copy_window_size() const;
   // Waits until all that the job has printed is out.
   void flush();
+  // What the files hold by now is left out of the text.
+  void forget_files();
   // Its start and its end.
   std::string text() const;
 
