@@ -1,11 +1,13 @@
 # The probe runs in the user's environment, so it depends on libc alone and is never sanitized.
-file(GLOB probe_sources CONFIGURE_DEPENDS probe/*.cpp)
+file(GLOB_RECURSE probe_sources CONFIGURE_DEPENDS probe/*.cpp)
 add_executable(gpuwhy_probe ${probe_sources})
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/views/probe")
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/probe" "${PROJECT_BINARY_DIR}/views/probe/probe" SYMBOLIC)
 target_include_directories(gpuwhy_probe PRIVATE "${PROJECT_BINARY_DIR}/views/probe")
-target_compile_options(gpuwhy_probe PRIVATE -O1 -fno-exceptions -fno-rtti -U_GLIBCXX_ASSERTIONS
+target_compile_options(gpuwhy_probe PRIVATE -O2 -fno-threadsafe-statics -fno-exceptions -fno-rtti -U_GLIBCXX_ASSERTIONS
                                             -include "${CMAKE_CURRENT_SOURCE_DIR}/probe/old_glibc.h")
+set(kernels "${CMAKE_CURRENT_SOURCE_DIR}/probe/load/kernels.ptx")
+set_source_files_properties(probe/load/device.cpp PROPERTIES OBJECT_DEPENDS "${kernels}" COMPILE_DEFINITIONS "GPUWHY_KERNELS=\"${kernels}\"")
 target_link_libraries(gpuwhy_probe PRIVATE gpuwhy_warnings -Wl,--push-state,--no-as-needed,-l:libdl.so.2,--pop-state)
 target_link_options(gpuwhy_probe PRIVATE -Wl,--as-needed,--wrap=__libc_start_main -static-libgcc)
 

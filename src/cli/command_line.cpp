@@ -56,6 +56,14 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
   return command;
 }
 
+CLI::App* add_test(CLI::App& app, TestOptions& options) {
+  CLI::App* command = app.add_subcommand("test", "Measure the GPUs under load, and check their results");
+  add_seconds(*command, "--seconds", options.seconds, "How long the matrix products run");
+  command->add_option("--gpus", options.gpus, "Only these, even if in use: 0,2")->delimiter(',')->type_name("LIST");
+  add_timeout(*command, options.timeout_seconds);
+  return command;
+}
+
 CLI::App* add_advise(CLI::App& app, AdviseOptions& options) {
   CLI::App* command = app.add_subcommand("advise", "Print the install command that works on a GPU");
   command->add_option("REQUIREMENT", options.requirement, "As pip takes it: torch, 'torch<2', jax...")
@@ -96,6 +104,8 @@ int run_command_line(int argc, char** argv) {
 
   RunOptions run_options;
   CLI::App* run_command = add_run(app, run_options);
+  TestOptions test_options;
+  CLI::App* test_command = add_test(app, test_options);
   AdviseOptions advise_options;
   CLI::App* advise_command = add_advise(app, advise_options);
 
@@ -106,7 +116,8 @@ int run_command_line(int argc, char** argv) {
   const std::map<std::string, report::Format> formats = {
       {"text", report::Format::kText}, {"markdown", report::Format::kMarkdown}, {"json", report::Format::kJson}};
   std::string format = "text";
-  for (CLI::App* command : {&app, check_command, explain_command, run_command, advise_command, causes_command}) {
+  for (CLI::App* command :
+       {&app, check_command, explain_command, run_command, test_command, advise_command, causes_command}) {
     command->add_option("--format", format, "Markdown is redacted, for posting")
         ->check(CLI::IsMember(formats))
         ->type_name("");
@@ -123,6 +134,7 @@ int run_command_line(int argc, char** argv) {
                                  argv + argc);
     if (*explain_command) return explain(files, max_bytes, formats.at(format));
     if (*run_command) return run(run_options, formats.at(format));
+    if (*test_command) return test(test_options, formats.at(format));
     if (*advise_command) return advise(advise_options, formats.at(format));
     if (*causes_command) return causes(id, formats.at(format));
     return check(options, formats.at(format));

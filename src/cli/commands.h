@@ -56,12 +56,22 @@ struct RunOptions {
   double timeout_seconds = kDefaultTimeout;
 };
 
+struct TestOptions {
+  double seconds = 10;
+  std::vector<int> gpus;
+  double timeout_seconds = kDefaultTimeout;
+};
+
 using LayerListener = std::function<void(const diagnose::LayerLine&)>;
 
 // All that `check` observes, experiments included.
 facts::Facts examine_machine(const CheckOptions& options, const os::Environment& environment,
                              const LayerListener& listener = {});
 
+// All that `test` observes.
+facts::Facts test_machine(const TestOptions& options);
+
+int test(const TestOptions& options, report::Format format);
 int check(const CheckOptions& options, report::Format format);
 int run(const RunOptions& options, report::Format format);
 int advise(const AdviseOptions& options, report::Format format);

@@ -42,6 +42,12 @@ Facts collect_machine(const os::Root& root, Prober& prober, Software& software, 
   return facts;
 }
 
+void reread_kernel_log(const os::Root& root, Facts& facts) {
+  std::erase_if(facts.unchecked, [](const facts::Unchecked& item) { return item.what == "kernel log"; });
+  std::erase_if(facts.signs, [](const facts::Sign& sign) { return sign.origin.source == "kernel log"; });
+  collect_kernel_log(root, facts);
+}
+
 Facts identify_machine(const os::Root& root, Prober& prober) {
   Facts facts;
   collect_surroundings(root, prober.environment(), facts);

@@ -75,12 +75,9 @@ Prober::Prober(os::Environment environment, trace::Clock::duration timeout)
       timeout_(timeout),
       patience_(timeout * kTimeoutsPerDiagnosis) {}
 
-std::optional<facts::Crash> Prober::run(const char* program, const CudaTrial& trial, Transcript& transcript,
-                                        const std::function<int()>& next_gpu) {
-  os::Command command{probe_.number(),
-                      {"gpuwhy-probe", program},
-                      changed(environment_, trial.change),
-                      trial.change.raise_address_limit};
+os::Command Prober::command(std::vector<std::string> arguments, const facts::Change& change) const {
+  arguments.insert(arguments.begin(), "gpuwhy-probe");
+  os::Command command{probe_.number(), std::move(arguments), changed(environment_, change), change.raise_address_limit};
   // The probe has no RPATH of its own, so the program's folders go round the search path, where the loader has them.
   if (!program_.rpath.empty() || !program_.runpath.empty()) {
     std::vector<std::string> folders = program_.rpath;
@@ -88,8 +85,13 @@ std::optional<facts::Crash> Prober::run(const char* program, const CudaTrial& tr
     folders.insert(folders.end(), program_.runpath.begin(), program_.runpath.end());
     command.environment["LD_LIBRARY_PATH"] = facts::join(folders, ":");
   }
+  return command;
+}
+
+std::optional<facts::Crash> Prober::run(const char* program, const CudaTrial& trial, Transcript& transcript,
+                                        const std::function<int()>& next_gpu) {
   const auto step_limit = std::min(trial.step.value_or(timeout_), patience_);
-  trace::Supervised probe(supervisor_, command, step_limit, [&](std::string_view line) {
+  trace::Supervised probe(supervisor_, command({program}, trial.change), step_limit, [&](std::string_view line) {
     transcript.hear(line);
     if (line != "ready") return std::string();
     const int ordinal = next_gpu();
@@ -145,7 +147,8 @@ void Prober::try_cuda(Facts& facts, const CudaTrial& trial) {
         const int ordinal = next++;
         const Gpu* gpu = facts.gpu_with_ordinal(ordinal);
         if (gpu == nullptr || trial.only_ordinal.value_or(ordinal) != ordinal) continue;
-        const Skip skip = reason_to_skip(facts, result, *gpu);
+        const Skip skip =
+            reason_to_spare_(*gpu) != Skip::kNone ? reason_to_spare_(*gpu) : reason_to_skip(facts, result, *gpu);
         tried_one |= skip == Skip::kNone;
         if (skip == Skip::kNone) return ordinal;
         result.devices.push_back({.result = Result::kSkipped, .gpu = ordinal, .skip = skip});

@@ -29,6 +29,10 @@ class Prober {
   // From now on the probe looks for libraries in these folders too.
   void search_as(ProgramPaths program) { program_ = std::move(program); }
 
+  // From now on no context is made on a GPU for which this gives a reason.
+  void spare(std::function<facts::Skip(const facts::Gpu&)> reason) { reason_to_spare_ = std::move(reason); }
+
+  os::Command command(std::vector<std::string> arguments, const facts::Change& change = {}) const;
   void ask_nvml(facts::Facts& facts);
   void try_cuda(facts::Facts& facts, const CudaTrial& trial);
 
@@ -49,6 +53,7 @@ class Prober {
   os::Descriptor probe_;
   os::Environment environment_;
   ProgramPaths program_;
+  std::function<facts::Skip(const facts::Gpu&)> reason_to_spare_ = [](const facts::Gpu&) { return facts::Skip::kNone; };
   trace::Clock::duration timeout_;
   trace::Clock::duration patience_;
 };

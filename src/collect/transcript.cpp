@@ -14,18 +14,12 @@ using facts::first_word;
 using facts::Gpu;
 using facts::Result;
 
-std::vector<std::string> slowdowns(std::int64_t reasons) {
-  std::vector<std::string> names;
-  for (const auto& [bits, name] : {std::pair{0x08, "hardware slowdown"}, {0x60, "heat"}, {0x80, "power brake"}}) {
-    if ((reasons & bits) != 0) names.emplace_back(name);
-  }
-  return names;
-}
-
 void set_field(Gpu& gpu, std::string_view key, std::string_view value) {
   static const std::map<std::string_view, std::optional<int> Gpu::*> numbers = {
       {"minor", &Gpu::minor},
       {"sm", &Gpu::sm},
+      {"memory_clock", &Gpu::memory_clock_khz},
+      {"memory_bus", &Gpu::memory_bus_bits},
       {"processes", &Gpu::processes},
       {"mig_instances", &Gpu::mig_instances},
       {"link_width", &Gpu::link_width},
@@ -34,6 +28,7 @@ void set_field(Gpu& gpu, std::string_view key, std::string_view value) {
       {"max_link_generation", &Gpu::max_link_generation}};
   static const std::map<std::string_view, std::optional<bool> Gpu::*> flags = {{"mig", &Gpu::mig},
                                                                                {"vgpu", &Gpu::vgpu},
+                                                                               {"integrated", &Gpu::integrated},
                                                                                {"licensed", &Gpu::licensed},
                                                                                {"remap_pending", &Gpu::remap_pending},
                                                                                {"remap_failed", &Gpu::remap_failed}};
@@ -48,7 +43,7 @@ void set_field(Gpu& gpu, std::string_view key, std::string_view value) {
   if (key == "total") gpu.total_mib = number >> 20;
   if (key == "used") gpu.used_mib = number >> 20;
   if (key == "ecc") gpu.uncorrected_errors = number;
-  if (key == "throttle") gpu.slowdowns = slowdowns(number);
+  if (key == "throttle") gpu.slowdowns = slowdowns_in(number);
   if (key == "fabric" && number != 0) gpu.fabric_ready = number == kFabricDone;
   if (key == "mode") {
     gpu.mode = number == 0             ? facts::ComputeMode::kDefault
@@ -65,6 +60,14 @@ facts::Frame read_frame(std::string_view text) {
 }
 
 }  // namespace
+
+std::vector<std::string> slowdowns_in(std::int64_t reasons) {
+  std::vector<std::string> names;
+  for (const auto& [bits, name] : {std::pair{0x08, "hardware slowdown"}, {0x60, "heat"}, {0x80, "power brake"}}) {
+    if ((reasons & bits) != 0) names.emplace_back(name);
+  }
+  return names;
+}
 
 void Transcript::close(Result result, std::string detail, int code) {
   facts::Outcome outcome = current;
@@ -86,6 +89,7 @@ void Transcript::hear(std::string_view line) {
   if (word == "done") done = true;
   if (word == "passed") close(Result::kPassed);
   if (word == "wrong") close(Result::kWrong, std::string(rest));
+  if (word == "skipped") close(Result::kSkipped, std::string(rest));
   if (word == "raised") close(Result::kError, "raised " + std::string(rest));
   if (word == "unloadable") close(Result::kUnloadable, std::string(rest));
   if (word == "unstartable")

@@ -10,6 +10,9 @@
 
 namespace gpuwhy::collect {
 
+// From NVML's mask of reasons, without idling and the ordinary power cap.
+std::vector<std::string> slowdowns_in(std::int64_t reasons);
+
 // Follows what one probe process says (probe/channel.h), and knows at each moment what it is doing.
 struct Transcript {
   facts::Outcome current{.step = "start"};

@@ -53,7 +53,7 @@ class Case {
   const facts::DeviceNode* node(std::string_view path) const;
   bool cuda_failed_to_start() const { return facts.cuda && facts.cuda->start.failed(); }
   // The driver's probe did not fail, and a framework or the user's program did.
-  bool fails_above_driver() const { return facts.live && cuda_failure() == nullptr && is_failing(); }
+  bool fails_above_driver() const { return facts.live && cuda_failure() == nullptr && !facts.test && is_failing(); }
   bool cuda_error_is(std::initializer_list<int> codes) const;
 
   // A sign that is there already stays as it is.

@@ -61,6 +61,17 @@ void from_probes(Case& seen) {
   if (kind != nullptr) seen.add(lost_handle ? "no-device-handle" : kind->id, describe(*nvml, Api::kNvml), {"probe"});
 }
 
+void from_measurements(Case& seen) {
+  for (const facts::Measurement& measurement :
+       seen.facts.test ? seen.facts.test->measurements : std::vector<facts::Measurement>()) {
+    const Gpu* gpu = seen.facts.gpu_with_ordinal(measurement.gpu);
+    // Wrong results have a rule of their own, which knows where they arose.
+    if (!measurement.outcome.failed() || measurement.outcome.result == Result::kWrong || gpu == nullptr) continue;
+    seen.add(symptom_of(measurement.outcome),
+             fmt::format("under load, {} on {}", describe(measurement.outcome), name_gpus({gpu->number()})), {"probe"});
+  }
+}
+
 bool is_preloaded(const Facts& facts, std::string_view module) {
   if (module.empty()) return false;
   auto preloads = facts::words(facts.variable("LD_PRELOAD").value_or(""), ": ");
@@ -161,6 +172,7 @@ void from_software(Case& seen) {
 
 void derive_signs(Case& seen) {
   from_probes(seen);
+  from_measurements(seen);
   derive_run_signs(seen);
   for (const facts::Crash& crash : seen.facts.crashes) from_crash(seen, crash);
   from_xids(seen);

@@ -33,6 +33,7 @@ std::optional<Step> best_question(const Case& seen, const Diagnosis& diagnosis) 
 std::optional<Step> next_step(const Case& seen, const Diagnosis& diagnosis) {
   if (diagnosis.status == Status::kOk || diagnosis.status == Status::kWarning) return std::nullopt;
   if (seen.facts.program && !seen.facts.live && diagnosis.findings.empty()) return std::nullopt;
+  if (seen.facts.test && !seen.is_failing() && diagnosis.status == Status::kUnknown) return std::nullopt;
   if (seen.has("waits-for-ranks") && diagnosis.status != Status::kFault)
     return Step{
         "Compare the ranks' Python stacks: the one that is elsewhere holds up the rest. If all are in the same call, "

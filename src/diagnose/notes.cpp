@@ -3,6 +3,7 @@
 #include "diagnose/advice.h"
 #include "diagnose/build.h"
 #include "diagnose/describe.h"
+#include "diagnose/speed.h"
 #include "facts/text.h"
 #include "knowledge/clues.h"
 
@@ -52,7 +53,10 @@ void on_gpus(const Case& seen, const Diagnosis& diagnosis, Notes& notes) {
       gpu_fit(seen, kAda).fit == compat::GpuFit::kCubin) {
     notes.emplace_back("Code built for sm_86 runs on sm_89, so the GPU is not too new for this build.");
   }
-  if (!names(diagnosis, "gpu-link-degraded") &&
+  const auto speeds = seen.facts.live ? std::vector<Comparison>() : compare_speeds(seen.facts, seen.gpus());
+  if (!speeds.empty() && speeds.front().gpu->sm && std::ranges::none_of(speeds, &Comparison::is_below_expected))
+    notes.push_back(fmt::format("The bandwidth figures are normal for a {}.", speeds.front().gpu->name));
+  if (!names(diagnosis, "gpu-link-degraded") && !seen.facts.test &&
       any_gpu([](const Gpu& gpu) { return gpu.link_generation && gpu.link_generation < gpu.max_link_generation; })) {
     notes.emplace_back("A PCIe link below its top generation is normal while the GPU is idle: it saves power.");
   }
@@ -72,7 +76,7 @@ void on_machine(const Case& seen, const Diagnosis& diagnosis, Notes& notes) {
                     library->path));
   }
   if (!facts.live || !seen.has("cuda-works")) return;
-  if (diagnosis.status != Status::kFault && !seen.is_failing() && !facts.program) {
+  if (diagnosis.status != Status::kFault && !seen.is_failing() && !facts.program && !facts.test) {
     notes.emplace_back(
         "If your program still fails, that was not reproduced here: start it with gpuwhy run -- COMMAND.");
   }
@@ -97,6 +101,10 @@ std::string reason(facts::Skip skip) {
       return "not known to be this job's";
     case facts::Skip::kAnotherWorks:
       return "exclusive, and another works";
+    case facts::Skip::kInUse:
+      return "in use; --gpus tests it all the same";
+    case facts::Skip::kNotChosen:
+      return "not in --gpus";
     default:
       return "out of time";
   }
@@ -127,6 +135,14 @@ std::vector<facts::Unchecked> unchecked(const Case& seen) {
   }
   all.reserve(skipped.size());
   for (const auto& [skip, numbers] : skipped) all.push_back({name_gpus(numbers), reason(skip)});
+  std::map<std::string, std::vector<std::string>> not_run;
+  for (const facts::Measurement& one :
+       seen.facts.test ? seen.facts.test->measurements : std::vector<facts::Measurement>()) {
+    if (one.outcome.result == facts::Result::kSkipped &&
+        !facts::includes(not_run[one.outcome.detail], name_of(one.trial)))
+      not_run[one.outcome.detail].push_back(name_of(one.trial));
+  }
+  for (const auto& [why, trials] : not_run) all.push_back({facts::join(trials, ", "), why});
   all.insert(all.end(), seen.facts.unchecked.begin(), seen.facts.unchecked.end());
   return all;
 }

@@ -54,7 +54,8 @@ double weight(const Odds& odds, int share) {
 
 // A probe is our own program, so what lies above the layer that it tests cannot be why it fails.
 knowledge::Layer highest_layer_in_play(const Case& seen) {
-  if (seen.facts.live && seen.cuda_failure() != nullptr && !seen.facts.program) return knowledge::Layer::kDevice;
+  if (seen.facts.live && (seen.cuda_failure() != nullptr || seen.facts.test) && !seen.facts.program)
+    return knowledge::Layer::kDevice;
   return seen.facts.live && !seen.facts.program ? knowledge::Layer::kFramework : knowledge::Layer::kProgram;
 }
 

@@ -135,6 +135,10 @@ void drop_needless_alternatives(const Case& seen, std::vector<Finding>& findings
 Status status_of(const Case& seen, const std::vector<Finding>& findings) {
   if (std::ranges::any_of(findings, &Finding::is_committed_fault)) return Status::kFault;
   if (seen.facts.program && seen.facts.program->fate == facts::Fate::kExited && !seen.is_failing()) return Status::kOk;
+  const auto is_owed = [](const facts::Measurement& one) {
+    return one.is_essential && one.outcome.result == facts::Result::kSkipped;
+  };
+  if (seen.facts.test && std::ranges::any_of(seen.facts.test->measurements, is_owed)) return Status::kUnknown;
   if (seen.is_failing() || !seen.shows_working_gpu()) return Status::kUnknown;
   return findings.empty() ? Status::kOk : Status::kWarning;
 }
@@ -153,8 +157,9 @@ Diagnosis rank(const Case& seen, const Verdicts& verdicts) {
     const Odds& odds = table.at(finding.cause);
     const knowledge::Cause& cause = knowledge::cause(finding.cause);
     // The machine may have faults that the program never met.
-const bool explains_program = odds.best_specific > 0 || finding.confidence == Confidence::kProved;
-const bool explains = finding.is_committed_fault() && (seen.facts.program ? explains_program : finding.weight > 0 || seen.facts.live);
+    const bool explains_program = odds.best_specific > 0 || finding.confidence == Confidence::kProved;
+    const bool explains =
+        finding.is_committed_fault() && (seen.facts.program ? explains_program : finding.weight > 0 || seen.facts.live);
     return std::tuple(finding.severity, explains, finding.confidence, finding.is_committed_fault() && !cause.residual,
                       finding.is_committed_fault() && odds.is_direct(), finding.weight, -static_cast<int>(cause.layer));
   });

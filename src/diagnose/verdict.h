@@ -65,6 +65,7 @@ void judge_clues(const Case& seen, Verdicts& verdicts, std::span<const knowledge
 void judge_companions(const Case& seen, Verdicts& verdicts);
 void judge_cuda_libraries(const Case& seen, Verdicts& verdicts);
 void judge_framework_builds(const Case& seen, Verdicts& verdicts);
+void judge_load(const Case& seen, Verdicts& verdicts);
 void judge_program(const Case& seen, Verdicts& verdicts);
 void judge_passed_probe(const Case& seen, Verdicts& verdicts);
 void judge_device(const Case& seen, Verdicts& verdicts);

@@ -10,6 +10,7 @@
 #include "facts/framework.h"
 #include "facts/gpu.h"
 #include "facts/machine.h"
+#include "facts/measurement.h"
 #include "facts/probe_run.h"
 #include "facts/program.h"
 
@@ -72,6 +73,7 @@ struct Facts {
   std::optional<Python> python;
   std::vector<Framework> frameworks;
   std::optional<ProgramRun> program;
+  std::optional<LoadTest> test;
   std::vector<Experiment> experiments;
   std::vector<Unchecked> unchecked;
 

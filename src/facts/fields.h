@@ -24,10 +24,15 @@ inline Names names(Result) {
   return {"passed", "error", "crash", "hang", "wrong", "unloadable", "not-started", "skipped"};
 }
 inline Names names(Skip) {
-  return {"none", "held", "prohibited", "low-memory", "not-allocated", "another-works", "out-of-time"};
+  return {"none",          "held",        "prohibited", "low-memory", "not-allocated",
+          "another-works", "out-of-time", "in-use",     "not-chosen"};
 }
 inline Names names(Activity) { return {"blocked", "spinning", "working"}; }
 inline Names names(Fate) { return {"exited", "signalled", "silent", "sampled"}; }
+// These are also the steps of the probe.
+inline Names names(Trial) {
+  return {"to-device", "to-host", "within", "to-peer", "memory", "built-in", "cublas", "tensor-cores"};
+}
 inline Names names(Remedy) {
   return {"repeat",      "drop-path-entry", "other-library", "drop-preload",   "show-all-gpus",    "one-gpu",
           "raise-limit", "no-jit-cache",    "no-mps",        "unset-variable", "bare-environment", "add-path-entry"};
@@ -243,6 +248,38 @@ void fields(Is<ProgramRun> auto& it, auto visit) {
   visit("stalls", it.stalls);
 }
 
+void fields(Is<Measurement> auto& it, auto visit) {
+  visit("gpu", it.gpu);
+  visit("trial", it.trial);
+  visit("outcome", it.outcome);
+  visit("is_essential", it.is_essential);
+  visit("value", it.value);
+  visit("spread", it.spread);
+  visit("samples", it.samples);
+  visit("peer", it.peer);
+  visit("remark", it.remark);
+}
+
+void fields(Is<UnderLoad> auto& it, auto visit) {
+  visit("gpu", it.gpu);
+  visit("is_shared", it.is_shared);
+  visit("samples", it.samples);
+  visit("hottest", it.hottest);
+  visit("most_watts", it.most_watts);
+  visit("clock_mhz", it.clock_mhz);
+  visit("top_clock_mhz", it.top_clock_mhz);
+  visit("slowdowns", it.slowdowns);
+  visit("new_memory_errors", it.new_memory_errors);
+  visit("link_width", it.link_width);
+  visit("link_generation", it.link_generation);
+}
+
+void fields(Is<LoadTest> auto& it, auto visit) {
+  visit("measurements", it.measurements);
+  visit("gpus", it.gpus);
+  visit("cublas", it.cublas);
+}
+
 void fields(Is<Gpu> auto& it, auto visit) {
   visit("name", it.name);
   visit("uuid", it.uuid);
@@ -294,6 +331,7 @@ void fields(Is<Facts> auto& it, auto visit) {
   visit("python", it.python);
   visit("frameworks", it.frameworks);
   visit("program", it.program);
+  visit("test", it.test);
   visit("experiments", it.experiments);
   visit("unchecked", it.unchecked);
 }

@@ -44,6 +44,9 @@ struct Gpu {
   std::optional<int> max_link_width;
   std::optional<int> link_generation;
   std::optional<int> max_link_generation;
+  std::optional<int> memory_clock_khz;
+  std::optional<int> memory_bus_bits;
+  std::optional<bool> integrated;  // its memory is the host's
 
   Origin origin;
 
@@ -77,6 +80,9 @@ void for_each_optional_field(Visitor visit) {
   visit("max_link_width", &Gpu::max_link_width);
   visit("link_generation", &Gpu::link_generation);
   visit("max_link_generation", &Gpu::max_link_generation);
+  visit("memory_clock_khz", &Gpu::memory_clock_khz);
+  visit("memory_bus_bits", &Gpu::memory_bus_bits);
+  visit("integrated", &Gpu::integrated);
 }
 
 // "00000000:3B:00.0", "0000:3b:00" and "3b:00.0" all give "0000:3b:00".

@@ -31,7 +31,7 @@ struct Crash {
 };
 
 enum class Result { kPassed, kError, kCrash, kHang, kWrong, kUnloadable, kNotStarted, kSkipped };
-enum class Skip { kNone, kHeld, kProhibited, kLowMemory, kNotAllocated, kAnotherWorks, kOutOfTime };
+enum class Skip { kNone, kHeld, kProhibited, kLowMemory, kNotAllocated, kAnotherWorks, kOutOfTime, kInUse, kNotChosen };
 
 struct Outcome {
   Result result = Result::kPassed;

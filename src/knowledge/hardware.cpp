@@ -67,6 +67,13 @@ std::optional<int> sm_of_pci_device(int device_id) {
   return std::nullopt;
 }
 
+std::optional<int> memory_gigabytes_per_second(std::string_view name) {
+  for (const Entry& row : read_rows("memory_bandwidth")) {
+    if (Regex(row.text("name")).matches(name)) return facts::leading_int(row.text("gigabytes_per_second"));
+  }
+  return std::nullopt;
+}
+
 bool is_consumer_gpu(std::string_view name) {
   static const Regex consumer(R"(geforce|titan|gtx|(?:^|rtx ?)[1-5]0[5-9]0)");
   return consumer.matches(name);

@@ -26,6 +26,9 @@ std::optional<int> sm_of_name(std::string_view name);
 std::optional<int> sm_of_typed_name(std::string_view name);
 std::optional<int> sm_of_pci_device(int device_id);
 
+// Of data-centre GPUs only.
+std::optional<int> memory_gigabytes_per_second(std::string_view name);
+
 // GeForce and Titan cards, which refuse forward compatibility.
 bool is_consumer_gpu(std::string_view name);
 // The letter of a vGPU profile: 'C' for "GRID T4-4C".

@@ -1,5 +1,5 @@
 // The probe's side of the conversation with the main program: lines of text on one socket.
-// docs/architecture.md lists the messages.
+// collect/transcript.cpp reads them.
 #pragma once
 
 #include <dlfcn.h>
@@ -47,6 +47,10 @@ class Library {
 };
 
 void probe_cuda();
-void probe_nvml();
+// One that keeps watch first takes a sample each time that it is told to.
+void probe_nvml(bool keeps_watch);
+// The ordinal, milliseconds of products, the path of cuBLAS, the processors to stay on, and 1 if the GPU is shared.
+void probe_load(char** arguments);
+void probe_peers(int count, char** ordinals);
 
 }  // namespace gpuwhy::probe

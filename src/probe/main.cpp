@@ -8,7 +8,7 @@
 
 int main(int argc, char** argv) {
   using namespace gpuwhy::probe;
-  if (argc != 2) return 2;
+  if (argc < 2) return 2;
   // Helpers that the driver starts must not inherit the channel.
   fcntl(kChannel, F_SETFD, FD_CLOEXEC);
   char traced = 0;
@@ -17,8 +17,12 @@ int main(int argc, char** argv) {
 
   if (std::strcmp(argv[1], "cuda") == 0) {
     probe_cuda();
+  } else if (std::strcmp(argv[1], "load") == 0 && argc == 7) {
+    probe_load(argv + 2);
+  } else if (std::strcmp(argv[1], "peers") == 0) {
+    probe_peers(argc - 2, argv + 2);
   } else {
-    probe_nvml();
+    probe_nvml(std::strcmp(argv[1], "watch") == 0);
   }
   say("done");
   // The libraries' exit handlers are no part of the question.

@@ -77,6 +77,14 @@ class Queries {
     if (ask<DeviceGetFabricInfo>("nvmlDeviceGetGpuFabricInfo", &fabric)) say("set fabric %d", fabric.state);
   }
 
+  void load() const {
+    unsigned value = 0;
+    if (ask<DeviceGetOfKind>("nvmlDeviceGetTemperature", kGpuSensor, &value)) say("set temperature %u", value);
+    if (ask<DeviceGetOfKind>("nvmlDeviceGetClockInfo", kProcessorClock, &value)) say("set clock %u", value);
+    if (ask<DeviceGetOfKind>("nvmlDeviceGetMaxClockInfo", kProcessorClock, &value)) say("set top_clock %u", value);
+    number("power", "nvmlDeviceGetPowerUsage");
+  }
+
  private:
   template <typename Function, typename... Arguments>
   bool ask(const char* symbol, Arguments... arguments) const {
@@ -137,7 +145,7 @@ class Queries {
 
 }  // namespace
 
-void probe_nvml() {
+void probe_nvml(bool keeps_watch) {
   const Library library("libnvidia-ml.so.1");
   if (!library.is_loaded()) return;
 
@@ -151,16 +159,25 @@ void probe_nvml() {
   if (!library.require<DeviceGetCount>(library.newest("nvmlDeviceGetCount_v2", "nvmlDeviceGetCount"), &count)) return;
   say("count %u", count);
   const char* get_handle = library.newest("nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetHandleByIndex");
-  for (unsigned index = 0; index < count; ++index) {
-    say("gpu %u", index);
-    Device device = nullptr;
-    if (!library.require<DeviceGetHandleByIndex>(get_handle, index, &device)) continue;
-    const Queries queries(library, device);
+  const auto for_each_gpu = [&](auto ask) {
+    for (unsigned index = 0; index < count; ++index) {
+      say("gpu %u", index);
+      Device device = nullptr;
+      if (library.require<DeviceGetHandleByIndex>(get_handle, index, &device)) ask(Queries(library, device));
+    }
+  };
+  while (keeps_watch && next_gpu() >= 0) {
+    for_each_gpu([](const Queries& queries) {
+      queries.load();
+      queries.health();
+    });
+  }
+  for_each_gpu([](const Queries& queries) {
     queries.identity();
     queries.use();
     queries.virtualisation();
     queries.health();
-  }
+  });
   library.call<Shutdown>("nvmlShutdown");
 }
 

@@ -11,6 +11,8 @@ constexpr Result kGpuIsLost = 15;
 constexpr Result kResetRequired = 16;
 constexpr int kUncorrectedErrors = 1;
 constexpr int kVolatileCounter = 0;
+constexpr int kGpuSensor = 0;
+constexpr int kProcessorClock = 1;
 
 // The _v2 form ends in 16 reserved bytes where _v3 has its longer bus id, so both fit.
 struct PciInfo {
@@ -73,6 +75,7 @@ using DeviceGetCount = Result(unsigned*);
 using DeviceGetHandleByIndex = Result(unsigned, Device*);
 using DeviceGetText = Result(Device, char*, unsigned);
 using DeviceGetUnsigned = Result(Device, unsigned*);  // also for enums, which have the same size
+using DeviceGetOfKind = Result(Device, int, unsigned*);
 using DeviceGetPair = Result(Device, unsigned*, unsigned*);
 using DeviceGetPciInfo = Result(Device, PciInfo*);
 using DeviceGetMemoryInfo = Result(Device, Memory*);

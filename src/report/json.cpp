@@ -1,5 +1,6 @@
 #include "report/json.h"
 
+#include "diagnose/speed.h"
 #include "facts/json.h"
 #include "report/report.h"
 #include "report/words.h"
@@ -18,6 +19,26 @@ Json finding_json(const diagnose::Finding& finding) {
           {"evidence", evidence},
           {"fixes", as_json(finding.fixes)},
           {"admin_message", or_null(finding.admin_message)}};
+}
+
+Json measurements_json(const facts::Facts& facts) {
+  Json list = Json::array();
+  for (const diagnose::Comparison& one : diagnose::compare_speeds(facts, facts.gpus)) {
+    const auto number = [](const std::optional<double>& value) { return value ? Json(*value) : Json(); };
+    const facts::Outcome& outcome = one.measurement.outcome;
+    const bool has_failed = outcome.failed() || one.is_below_expected() || one.is_below_siblings();
+    list.push_back({{"gpu", one.gpu->number()},
+                    {"what", diagnose::name_of(one.measurement.trial)},
+                    {"result", outcome.result == facts::Result::kSkipped ? "not-run"
+                               : has_failed                              ? "failed"
+                                                                         : "passed"},
+                    {"detail", or_null(outcome.detail)},
+                    {"value", number(one.measurement.value)},
+                    {"spread", one.measurement.spread},
+                    {"expected", number(one.expected)},
+                    {"siblings", number(one.siblings)}});
+  }
+  return list;
 }
 
 }  // namespace
@@ -44,6 +65,7 @@ std::string json(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis
                {"next_step", diagnosis.next_step ? as_json(*diagnosis.next_step) : Json()},
                {"notes", diagnosis.notes},
                {"unchecked", unchecked},
+               {"measurements", measurements_json(facts)},
                {"facts", facts::as_json(facts)}});
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "report/escape.h"
+#include "report/measurements.h"
 #include "report/program.h"
 #include "report/redact.h"
 #include "report/report.h"
@@ -57,6 +58,9 @@ std::string markdown(const facts::Facts& facts, const diagnose::Diagnosis& diagn
   }
   if (const std::string read = facts.live ? "" : diagnose::what_was_read(facts); !read.empty())
     summary = write.line(read);
+  for (const MeasuredLine& line : measured_lines(facts))
+    summary += line.label.empty() ? '\n' + write.line(line.text)
+                                  : write.line(fmt::format("{:<6}{}{}", name(line.mark), line.label, line.text));
   if (!summary.empty()) text += '\n' + markdown_block(summary, "text");
   if (const std::string sentence = verdict(facts, diagnosis); !sentence.empty()) text += '\n' + sentence + '\n';
   for (const auto& finding : diagnosis.findings) text += write.finding(finding);

@@ -15,6 +15,10 @@ inline Ink ink_of(diagnose::Status status) {
                                                 : Ink::kGreen;
 }
 
+inline Ink ink_of(diagnose::Mark mark) {
+  return mark == diagnose::Mark::kOk ? Ink::kGreen : mark == diagnose::Mark::kFail ? Ink::kRed : Ink::kPlain;
+}
+
 // Builds text for a terminal. Whatever it is given comes out printable.
 class Terminal {
  public:

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "facts/text.h"
+#include "report/measurements.h"
 #include "report/program.h"
 #include "report/report.h"
 #include "report/terminal.h"
@@ -74,10 +75,7 @@ void candidates(Terminal& out, const facts::Facts& facts, const diagnose::Diagno
 
 std::string layer_text(const diagnose::LayerLine& line, const Style& style) {
   Terminal out(style);
-  const Ink ink = line.mark == diagnose::Mark::kOk     ? Ink::kGreen
-                  : line.mark == diagnose::Mark::kFail ? Ink::kRed
-                                                       : Ink::kPlain;
-  out.wrap(fmt::format(" {:<6}{:<10}", name(line.mark), title(line.layer)), line.text, ink);
+  out.wrap(fmt::format(" {:<6}{:<10}", name(line.mark), title(line.layer)), line.text, ink_of(line.mark));
   return out.text();
 }
 
@@ -87,6 +85,11 @@ std::string text(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis
     out.wrap("", passage.heading, Ink::kPlain, Ink::kBold);
     for (const auto& [label, line] : passage.lines) out.item(label, line);
     out.gap();
+  }
+  for (const MeasuredLine& line : measured_lines(facts)) {
+    if (line.label.empty() && !out.text().empty()) out.gap();
+    out.wrap(line.label.empty() ? "" : fmt::format(" {:<5}{}", name(line.mark), line.label), line.text,
+             ink_of(line.mark), line.label.empty() ? Ink::kBold : Ink::kPlain);
   }
   const std::string read = facts.live ? "" : diagnose::what_was_read(facts);
   if (!read.empty()) out.wrap("Read: ", read);

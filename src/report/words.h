@@ -44,6 +44,9 @@ inline std::string verdict(const facts::Facts& facts, const diagnose::Diagnosis&
   if (diagnosis.status == diagnose::Status::kFault) return "";
   if (facts.program && !facts.live && diagnosis.status == diagnose::Status::kUnknown)
     return "Nothing points to the GPU.";
+  if (facts.test && diagnosis.findings.empty())
+    return diagnosis.status == diagnose::Status::kOk ? "All that ran is right, and as fast as it should be."
+                                                     : "The test did not finish.";
   if (diagnosis.status != diagnose::Status::kUnknown)
     return facts.live ? "The GPU works: no fault found." : "No fault found.";
   if (facts.program ||

@@ -34,9 +34,12 @@ class Supervised;
 
 // While any of its probes is waited for, all of them make progress.
 class Supervisor {
+ public:
+  // Returns as soon as any of them has done something.
+  void wait_until(Clock::time_point limit);
+
  private:
   friend class Supervised;
-  void wait_until(Clock::time_point limit);
 
   ChildSignals signals_;
   std::vector<Supervised*> probes_;
@@ -55,6 +58,7 @@ class Supervised {
   void send(std::string_view bytes);
   // Waits until the probe has ended, or for at most this long. True if it has.
   bool has_ended(Clock::duration wait);
+  bool is_running() const { return !ended_ && Clock::now() < deadline(); }
   Ending finish();
   // Also ends whatever the probe started.
   void kill_all();

@@ -17,8 +17,8 @@ target_include_directories(print_smoke_kernel PRIVATE "${PROJECT_SOURCE_DIR}/src
 target_link_libraries(print_smoke_kernel PRIVATE gpuwhy_warnings)
 
 foreach(age IN ITEMS old new)
-  add_test(NAME abi.smoke_kernel.ptxas_${age}
-           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/assemble-smoke-kernel" "${GPUWHY_NVIDIA_KIT}/ptxas-${age}"
-                   $<TARGET_FILE:print_smoke_kernel>)
-  set_tests_properties(abi.smoke_kernel.ptxas_${age} PROPERTIES REQUIRED_FILES "${GPUWHY_NVIDIA_KIT}/ptxas-${age}")
+  add_test(NAME abi.kernels.ptxas_${age}
+           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/assemble-kernels" "${GPUWHY_NVIDIA_KIT}/ptxas-${age}"
+                   $<TARGET_FILE:print_smoke_kernel> "${PROJECT_SOURCE_DIR}/src/probe/load/kernels.ptx")
+  set_tests_properties(abi.kernels.ptxas_${age} PROPERTIES REQUIRED_FILES "${GPUWHY_NVIDIA_KIT}/ptxas-${age}")
 endforeach()

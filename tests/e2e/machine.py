@@ -105,6 +105,9 @@ class Machine:
         self.add(f"{folder}/libcuda.so.1", Link("libcuda.so"))
         return folder
 
+    def install_cublas(self, folder: str) -> None:
+        self.write(f"{folder}/libcublas.so.12", _built("cublas/libcublas.so.12"), 0o755)
+
     def install_preload(self, path: str, kind: Literal["harmless", "crashing"]) -> str:
         self.write(path, _built(f"preload/lib{kind}.so"), 0o755)
         return path

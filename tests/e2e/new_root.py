@@ -14,7 +14,16 @@ REAL_PROC = "/.proc"
 PIDS_PER_RUN = 256
 BASIC_DEVICES = ("null", "zero", "full", "random", "urandom")
 # Below /usr: what a real GPU machine, or a CUDA toolkit, would leak into the staged one.
-LEAKS = ("bin/nvidia-*", "bin/nvcc", "lib*/libcuda*", "lib*/libnvidia*", "lib/*/libcuda*", "lib/*/libnvidia*")
+LEAKS = (
+    "bin/nvidia-*",
+    "bin/nvcc",
+    "lib*/libcuda*",
+    "lib*/libnvidia*",
+    "lib/*/libcuda*",
+    "lib/*/libnvidia*",
+    "lib/*/libcublas*",
+    "lib/*/libcudnn*",
+)
 REPLACED = ("local", "src", "lib/modules", "lib/modprobe.d")
 
 _libc = ctypes.CDLL(None, use_errno=True)

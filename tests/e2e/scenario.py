@@ -48,6 +48,8 @@ class Gpu:
     link_generation: int = 3
     max_link_generation: int = 3
     fabric_state: int = 0
+    clock_mhz: int = 1500
+    memory_speed_percent: int = 100
 
 
 K80 = Gpu("Tesla K80", 0x102D, sm=37, total_mib=11519)
@@ -60,12 +62,15 @@ RTX_4090 = Gpu("NVIDIA GeForce RTX 4090", 0x2684, sm=89, total_mib=24564, ecc_er
 RTX_5090 = Gpu("NVIDIA GeForce RTX 5090", 0x2B85, sm=120, total_mib=32607, ecc_errors=None)
 H100 = Gpu("NVIDIA H100 80GB HBM3", 0x2330, sm=90, total_mib=81559, link_generation=5, max_link_generation=5)
 
-Action = Literal["error", "crash", "jump_to_zero", "crash_in_thread", "abort", "exit", "hang", "delay", "corrupt"]
+Action = (
+    Literal["error", "crash", "jump_to_zero", "crash_in_thread", "abort", "exit", "hang", "delay"]
+    | Literal["corrupt", "do_nothing", "not_a_number", "stuck_address_line"]
+)
 
 
 @dataclass(frozen=True)
 class Fault:
-    call: str  # without _vN it covers every version; "dlopen" strikes while the library loads
+    call: str  # without _vN it covers every version; "dlopen" strikes while the library loads; or a kernel
     action: Action
     code: int = 0  # for error and exit
     milliseconds: int = 0  # for delay

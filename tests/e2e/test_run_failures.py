@@ -67,7 +67,7 @@ class TestStories:
         assert "cuInit" in functions(crash(result)["frames"])
         assert lines_in(crash(result)["python_frames"], "train.py") == [("main", 7), ("<module>", 10)]
 
-    @pytest.mark.parametrize("says", ["", "print(\"Couldn't open CUDA library libcudnn.so.6.5\", flush=True)"])
+    @pytest.mark.parametrize("says", ["", 'print("Couldn\'t open CUDA library libcudnn.so.6.5", flush=True)'])
     def test_3_a_jump_to_zero_after_a_library_failed_to_load(self, says):
         modes = [replace(K80, mode=Mode.EXCLUSIVE, processes=1), K80, replace(K80, mode=Mode.PROHIBITED)]
         machine = working_machine(modes, "352.39")
@@ -109,7 +109,8 @@ class TestCrashes:
         assert "größe" in functions(crash(run(Machine(), "python3", "-X", "utf8", "-c", code))["python_frames"])
 
     def test_the_first_of_several_ranks(self):
-        script = 'for r in 0 1 2; do RANK=$r python3 -c "import time; time.sleep(0 if $r == 1 else 1.5)\n$0" & done; wait; exit 1'
+        rank = 'RANK=$r python3 -c "import time; time.sleep(0 if $r == 1 else 1.5)\n$0"'
+        script = f"for r in 0 1 2; do {rank} & done; wait; exit 1"
         result = run(Machine(), "sh", "-c", script, SEGFAULT)
         assert (result.exit_status, crash(result)["process"].endswith("rank 1)")) == (1, True)
         assert result.report["facts"]["program"]["later_crashes"] == 2
@@ -128,7 +129,8 @@ class TestCrashes:
         assert "native stacks" in result.report["unchecked"][0]["what"]
 
     def test_a_full_dev_shm(self):
-        code = "import mmap\nf = open('/dev/shm/x', 'w+b'); f.truncate(1 << 24)\nmmap.mmap(f.fileno(), 0)[:] = bytes(1 << 24)"
+        code = "import mmap\nf = open('/dev/shm/x', 'w+b'); f.truncate(1 << 24)\n"
+        code += "mmap.mmap(f.fileno(), 0)[:] = bytes(1 << 24)"
         script = 'mount -t tmpfs -o size=1m shm /dev/shm; gpuwhy run --format json -- python3 -c "$0" 2>&1'
         result = Machine().run("sh", "-c", script, code)
         assert (result.exit_status, causes(result)) == (135, ["shared-memory-too-small"])
@@ -163,7 +165,11 @@ class TestErrors:
     )
     def test_a_fall_back_to_the_cpu_gets_one_line(self, line, told):
         result = Machine().run("gpuwhy", "run", "--", "echo", line)
-        assert (result.exit_status, result.stderr.count("\n"), result.stderr.count("without the GPU")) == (0, told, told)
+        assert (result.exit_status, result.stderr.count("\n"), result.stderr.count("without the GPU")) == (
+            0,
+            told,
+            told,
+        )
 
 
 class TestHangs:

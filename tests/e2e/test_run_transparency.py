@@ -188,7 +188,7 @@ class TestOnATerminal:
         terminal.expect("got q")
 
     def test_time_stopped_is_no_hang(self, terminal):
-        terminal.type("gpuwhy run --hang-after 2 -- python3 -c 'import time; print(\"u\" \"p\"); time.sleep(1)'\n")
+        terminal.type('gpuwhy run --hang-after 2 -- python3 -c \'import time; print("u" "p"); time.sleep(1)\'\n')
         terminal.expect("up")
         terminal.type("\x1a")
         terminal.expect("Stopped")

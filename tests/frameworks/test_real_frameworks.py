@@ -159,7 +159,13 @@ def test_run_has_both_stacks_through_the_real_runtime(name):
     machine.write("/root/train.py", "import torch\nprint(torch.cuda.is_available())\n")
     result = machine.run("gpuwhy", "run", "--", "python", "train.py")
     assert result.exit_status == 139
-    for part in ("cuInit in libcuda", "cudaGetDeviceCount in libcudart", "in is_available", "train.py:2", "driver-bad-state"):
+    for part in (
+        "cuInit in libcuda",
+        "cudaGetDeviceCount in libcudart",
+        "in is_available",
+        "train.py:2",
+        "driver-bad-state",
+    ):
         assert part in result.stderr
 
 
@@ -174,3 +180,10 @@ def test_run_reads_every_pythons_stack(version, tmp_path):
     command = [BINARY, "run", "--", python(f"conda-python-{version}"), "p.py"]
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False).stderr
     assert re.findall(r"p\.py:(\d+) in (\w+)", report) == [("304", "inner"), ("308", "outer")]
+
+
+def test_the_probes_view_of_cublas_is_nvidias():
+    folders = [*site("pip-tf").glob("nvidia/*/include"), REPOSITORY / "src", REPOSITORY / "tests"]
+    source = REPOSITORY / "tests/frameworks/cublas_abi_test.cpp"
+    compiled = subprocess.run(["g++", "-std=c++20", "-fsyntax-only", *(f"-I{one}" for one in folders), source])
+    assert compiled.returncode == 0

@@ -11,7 +11,8 @@ function(add_simulator_objects name)
 endfunction()
 
 add_simulator_objects(core faults.cpp scenario.cpp)
-add_simulator_objects(cuda cuda_context.cpp cuda_device.cpp visible_devices.cpp)
+add_simulator_objects(cuda cuda_context.cpp cuda_device.cpp cuda_kernels.cpp cuda_memory.cpp grid.cpp visible_devices.cpp)
+target_compile_options(simulator_cuda PRIVATE -Wno-unknown-pragmas -fno-strict-aliasing)
 add_simulator_objects(nvml nvml_health.cpp nvml_identity.cpp nvml_use.cpp)
 
 add_custom_target(simulator)
@@ -45,6 +46,7 @@ add_simulated(352/libnvidia-ml.so.1 EXPORTS nvml_352 OBJECTS core nvml)
 add_simulated(bare/libnvidia-ml.so.1 EXPORTS nvml_bare OBJECTS core nvml)
 add_simulated(compat/libcuda.so.1 EXPORTS all OBJECTS core cuda SOURCES compat_note.cpp)
 add_simulated(stub/libcuda.so.1 EXPORTS all SOURCES stub.cpp OPTIONS -nostdlib)
+add_simulated(cublas/libcublas.so.12 SOURCES cublas.cpp)
 add_simulated(preload/libharmless.so SOURCES preload_harmless.cpp)
 add_simulated(preload/libcrashing.so SOURCES preload_crashing.cpp)
 

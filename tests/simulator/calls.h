@@ -9,25 +9,40 @@ namespace cuda = probe::cuda;
 namespace nvml = probe::nvml;
 }  // namespace gpuwhy::simulator
 
-#define GPUWHY_CUDA_CALLS(CALL)                        \
-  CALL(cuDriverGetVersion, cuda::DriverGetVersion)     \
-  CALL(cuInit, cuda::Init)                             \
-  CALL(cuDeviceGetCount, cuda::DeviceGetCount)         \
-  CALL(cuDeviceGet, cuda::DeviceGet)                   \
-  CALL(cuDeviceGetName, cuda::DeviceGetName)           \
-  CALL(cuDeviceGetUuid, cuda::DeviceGetUuid)           \
-  CALL(cuDeviceGetPCIBusId, cuda::DeviceGetPCIBusId)   \
-  CALL(cuDeviceGetAttribute, cuda::DeviceGetAttribute) \
-  CALL(cuDeviceTotalMem_v2, cuda::DeviceTotalMem_v2)   \
-  CALL(cuCtxCreate_v2, cuda::CtxCreate_v2)             \
-  CALL(cuCtxDestroy_v2, cuda::CtxDestroy_v2)           \
-  CALL(cuCtxSynchronize, cuda::CtxSynchronize)         \
-  CALL(cuMemAlloc_v2, cuda::MemAlloc_v2)               \
-  CALL(cuMemFree_v2, cuda::MemFree_v2)                 \
-  CALL(cuMemcpyHtoD_v2, cuda::MemcpyHtoD_v2)           \
-  CALL(cuMemcpyDtoH_v2, cuda::MemcpyDtoH_v2)           \
-  CALL(cuModuleLoadData, cuda::ModuleLoadData)         \
-  CALL(cuModuleGetFunction, cuda::ModuleGetFunction)   \
+#define GPUWHY_CUDA_CALLS(CALL)                          \
+  CALL(cuDriverGetVersion, cuda::DriverGetVersion)       \
+  CALL(cuInit, cuda::Init)                               \
+  CALL(cuDeviceGetCount, cuda::DeviceGetCount)           \
+  CALL(cuDeviceGet, cuda::DeviceGet)                     \
+  CALL(cuDeviceGetName, cuda::DeviceGetName)             \
+  CALL(cuDeviceGetUuid, cuda::DeviceGetUuid)             \
+  CALL(cuDeviceGetPCIBusId, cuda::DeviceGetPCIBusId)     \
+  CALL(cuDeviceGetAttribute, cuda::DeviceGetAttribute)   \
+  CALL(cuDeviceTotalMem_v2, cuda::DeviceTotalMem_v2)     \
+  CALL(cuCtxCreate_v2, cuda::CtxCreate_v2)               \
+  CALL(cuCtxDestroy_v2, cuda::CtxDestroy_v2)             \
+  CALL(cuCtxSynchronize, cuda::CtxSynchronize)           \
+  CALL(cuMemAlloc_v2, cuda::MemAlloc_v2)                 \
+  CALL(cuMemFree_v2, cuda::MemFree_v2)                   \
+  CALL(cuMemcpyHtoD_v2, cuda::MemcpyHtoD_v2)             \
+  CALL(cuMemcpyDtoH_v2, cuda::MemcpyDtoH_v2)             \
+  CALL(cuCtxSetCurrent, cuda::CtxSetCurrent)             \
+  CALL(cuCtxEnablePeerAccess, cuda::CtxEnablePeerAccess) \
+  CALL(cuDeviceCanAccessPeer, cuda::DeviceCanAccessPeer) \
+  CALL(cuMemGetInfo_v2, cuda::MemGetInfo_v2)             \
+  CALL(cuMemHostAlloc, cuda::MemHostAlloc)               \
+  CALL(cuMemFreeHost, cuda::MemFreeHost)                 \
+  CALL(cuMemsetD32_v2, cuda::MemsetD32_v2)               \
+  CALL(cuMemcpyHtoDAsync_v2, cuda::MemcpyHtoDAsync_v2)   \
+  CALL(cuMemcpyDtoHAsync_v2, cuda::MemcpyDtoHAsync_v2)   \
+  CALL(cuMemcpyDtoDAsync_v2, cuda::MemcpyDtoDAsync_v2)   \
+  CALL(cuMemcpyPeerAsync, cuda::MemcpyPeerAsync)         \
+  CALL(cuEventCreate, cuda::EventCreate)                 \
+  CALL(cuEventRecord, cuda::EventRecord)                 \
+  CALL(cuEventSynchronize, cuda::EventSynchronize)       \
+  CALL(cuEventElapsedTime, cuda::EventElapsedTime)       \
+  CALL(cuModuleLoadData, cuda::ModuleLoadData)           \
+  CALL(cuModuleGetFunction, cuda::ModuleGetFunction)     \
   CALL(cuLaunchKernel, cuda::LaunchKernel)
 
 #define GPUWHY_NVML_CALLS(CALL)                                                                        \
@@ -63,4 +78,8 @@ namespace nvml = probe::nvml;
   CALL(nvmlDeviceGetMaxPcieLinkWidth, nvml::DeviceGetUnsigned)                                         \
   CALL(nvmlDeviceGetCurrPcieLinkGeneration, nvml::DeviceGetUnsigned)                                   \
   CALL(nvmlDeviceGetMaxPcieLinkGeneration, nvml::DeviceGetUnsigned)                                    \
+  CALL(nvmlDeviceGetTemperature, nvml::DeviceGetOfKind)                                                \
+  CALL(nvmlDeviceGetClockInfo, nvml::DeviceGetOfKind)                                                  \
+  CALL(nvmlDeviceGetMaxClockInfo, nvml::DeviceGetOfKind)                                               \
+  CALL(nvmlDeviceGetPowerUsage, nvml::DeviceGetUnsigned)                                               \
   CALL(nvmlDeviceGetGpuFabricInfo, nvml::DeviceGetFabricInfo)

@@ -1,9 +1,8 @@
-// libcuda: contexts, memory and the smoke kernel.
+// libcuda: contexts and events.
+#include "simulator/cuda_context.h"
+
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
-#include <list>
-#include <map>
 
 #include "simulator/codes.h"
 #include "simulator/cuda_device.h"
@@ -13,20 +12,8 @@
 namespace gpuwhy::simulator {
 namespace {
 
-constexpr unsigned kContextMib = 300;
-// Not a host address, so a caller that dereferences a device pointer crashes as it would on a real driver.
-constexpr cuda::DevicePointer kFirstAddress = 0xdead00000000000;
-constexpr char kSmokeKernel[] = "gpuwhy_smoke";
-
-struct Context {
-  const Gpu* gpu;
-  std::map<cuda::DevicePointer, std::vector<unsigned>> buffers;
-  cuda::DevicePointer next_address = kFirstAddress;
-  std::list<std::string> modules;
-};
-
 std::list<Context> contexts;  // the last is current
-char smoke_function;          // its address is the kernel's handle
+std::list<double> events;
 
 void log_context(const char* event, const Gpu& gpu) {
   FILE* log = std::fopen(scenario().context_log.c_str(), "ae");
@@ -42,30 +29,22 @@ int refusal(const Gpu& gpu) {
   return gpu.used_mib + kContextMib > gpu.total_mib ? kCudaOutOfMemory : kSuccess;
 }
 
+}  // namespace
+
+char* Context::buffer_at(cuda::DevicePointer address, std::size_t bytes) const {
+  const auto found = buffers.find(address);
+  return found != buffers.end() && bytes <= found->second.size ? found->second.bytes : nullptr;
+}
+
 int enter_context(const char* call) {
   return contexts.empty() ? kCudaInvalidContext : act_out_faults(call, {contexts.back().gpu});
 }
 
-// Null unless `address` starts a buffer of at least that size.
-unsigned* buffer_at(cuda::DevicePointer address, std::size_t bytes) {
-  auto& buffers = contexts.back().buffers;
-  const auto found = buffers.find(address);
-  return found != buffers.end() && bytes <= found->second.size() * sizeof(unsigned) ? found->second.data() : nullptr;
-}
+Context& current_context() { return contexts.back(); }
 
-// A single bit, in the middle: the least that a check of the result must notice.
 void corrupt_if_told(const char* call, void* data, std::size_t bytes) {
-  if (bytes > 0 && corrupts(call, contexts.back().gpu)) static_cast<unsigned char*>(data)[bytes / 2] ^= 1U;
+  if (bytes > 0 && is_told("corrupt", call, contexts.back().gpu)) static_cast<unsigned char*>(data)[bytes / 2] ^= 1U;
 }
-
-int copy_bytes(const char* call, void* to, const void* from, std::size_t bytes) {
-  if (to == nullptr || from == nullptr) return kCudaInvalidValue;
-  std::memcpy(to, from, bytes);
-  corrupt_if_told(call, to, bytes);
-  return kSuccess;
-}
-
-}  // namespace
 
 extern "C" {
 
@@ -86,65 +65,33 @@ int cuCtxDestroy_v2(cuda::Handle context) {
                                                                                         : kCudaInvalidContext;
 }
 
+int cuCtxSetCurrent(cuda::Handle context) {
+  const auto found = std::ranges::find_if(contexts, [&](const Context& each) { return &each == context; });
+  if (found == contexts.end()) return kCudaInvalidContext;
+  contexts.splice(contexts.end(), contexts, found);
+  return kSuccess;
+}
+
 int cuCtxSynchronize() { return enter_context(__func__); }
 
-int cuMemAlloc_v2(cuda::DevicePointer* address, std::size_t bytes) {
+int cuCtxEnablePeerAccess(cuda::Handle /*peer*/, unsigned /*flags*/) { return enter_context(__func__); }
+
+int cuEventCreate(cuda::Handle* event, unsigned /*flags*/) {
+  *event = &events.emplace_back();
+  return enter_context(__func__);
+}
+
+int cuEventRecord(cuda::Handle event, cuda::Handle /*stream*/) {
   if (const int error = enter_context(__func__)) return error;
-  Context& context = contexts.back();
-  if (bytes == 0) return kCudaInvalidValue;
-  if (bytes > (context.gpu->total_mib - context.gpu->used_mib - kContextMib) * kMebibyte) return kCudaOutOfMemory;
-  *address = context.next_address;
-  context.next_address += bytes;
-  context.buffers[*address].resize((bytes + sizeof(unsigned) - 1) / sizeof(unsigned));
+  *static_cast<double*>(event) = current_context().seconds;
   return kSuccess;
 }
 
-int cuMemFree_v2(cuda::DevicePointer address) {
-  if (const int error = enter_context(__func__)) return error;
-  return contexts.back().buffers.erase(address) == 1 ? kSuccess : kCudaInvalidValue;
-}
+int cuEventSynchronize(cuda::Handle /*event*/) { return enter_context(__func__); }
 
-int cuMemcpyHtoD_v2(cuda::DevicePointer to, const void* from, std::size_t bytes) {
-  if (const int error = enter_context(__func__)) return error;
-  return copy_bytes(__func__, buffer_at(to, bytes), from, bytes);
-}
-
-int cuMemcpyDtoH_v2(void* to, cuda::DevicePointer from, std::size_t bytes) {
-  if (const int error = enter_context(__func__)) return error;
-  return copy_bytes(__func__, to, buffer_at(from, bytes), bytes);
-}
-
-int cuModuleLoadData(cuda::Handle* module, const void* image) {
-  if (const int error = enter_context(__func__)) return error;
-  const auto* ptx = static_cast<const char*>(image);
-  if (std::strstr(ptx, ".version") == nullptr || std::strstr(ptx, ".target") == nullptr) return kCudaInvalidPtx;
-  *module = &contexts.back().modules.emplace_back(ptx);
-  return kSuccess;
-}
-
-int cuModuleGetFunction(cuda::Handle* function, cuda::Handle module, const char* name) {
-  if (const int error = enter_context(__func__)) return error;
-  if (module == nullptr) return kCudaInvalidHandle;
-  const std::string& ptx = *static_cast<const std::string*>(module);
-  const std::string entry = std::string(".entry ") + kSmokeKernel + "(";
-  if (std::strcmp(name, kSmokeKernel) != 0 || ptx.find(entry) == std::string::npos) return kCudaNotFound;
-  *function = &smoke_function;
-  return kSuccess;
-}
-
-int cuLaunchKernel(cuda::Handle function, unsigned grid_x, unsigned /*grid_y*/, unsigned /*grid_z*/, unsigned block_x,
-                   unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared_bytes*/, cuda::Handle /*stream*/,
-                   void** parameters, void** /*extra*/) {
-  if (const int error = enter_context(__func__)) return error;
-  if (function != &smoke_function) return kCudaInvalidHandle;
-  // Only the elements that a thread reaches change, so a grid that is too small shows.
-  const unsigned count = std::min(*static_cast<unsigned*>(parameters[1]), grid_x * block_x);
-  const std::size_t bytes = count * sizeof(unsigned);
-  unsigned* data = buffer_at(*static_cast<cuda::DevicePointer*>(parameters[0]), bytes);
-  if (data == nullptr) return kCudaIllegalAddress;
-  for (unsigned i = 0; i < count; ++i) data[i] += i;
-  corrupt_if_told(__func__, data, bytes);
-  return kSuccess;
+int cuEventElapsedTime(float* milliseconds, cuda::Handle start, cuda::Handle end) {
+  *milliseconds = static_cast<float>((*static_cast<double*>(end) - *static_cast<double*>(start)) * 1000);
+  return enter_context(__func__);
 }
 
 }  // extern "C"

@@ -93,9 +93,20 @@ int cuDeviceGetAttribute(int* value, int attribute, cuda::Device device) {
     case cuda::kAttributeCapabilityMinor:
       *value = static_cast<int>(gpu.sm % 10);
       return kSuccess;
+    case cuda::kAttributeMemoryClock:
+      *value = kMemoryClockKhz;
+      return kSuccess;
+    case cuda::kAttributeMemoryBus:
+      *value = kMemoryBusBits;
+      return kSuccess;
     default:
       return kCudaInvalidValue;
   }
+}
+
+int cuDeviceCanAccessPeer(int* can, cuda::Device device, cuda::Device peer) {
+  *can = device != peer ? 1 : 0;
+  return enter_device(__func__, device);
 }
 
 int cuDeviceTotalMem_v2(std::size_t* bytes, cuda::Device device) {

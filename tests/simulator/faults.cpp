@@ -18,6 +18,9 @@ namespace {
 volatile int* volatile null_data = nullptr;
 void (*volatile null_code)() = nullptr;
 
+// These let the call go on, which then asks for them.
+constexpr std::string_view kQuietActions[] = {"corrupt", "do_nothing", "not_a_number", "stuck_address_line"};
+
 void crash() { *null_data = 0; }
 
 // Deaf to every signal that can be blocked, like a call that waits in the kernel.
@@ -63,16 +66,16 @@ int act_out_faults(std::string_view call, const std::vector<const Gpu*>& gpus) {
       hang();
     } else if (fault.action == "delay") {
       std::this_thread::sleep_for(std::chrono::milliseconds(fault.milliseconds));
-    } else if (fault.action != "corrupt") {
+    } else if (std::ranges::count(kQuietActions, fault.action) == 0) {
       reject_scenario("unknown action " + fault.action);
     }
   }
   return kSuccess;
 }
 
-bool corrupts(std::string_view call, const Gpu* gpu) {
-  return std::ranges::any_of(
-      scenario().faults, [&](const Fault& fault) { return fault.action == "corrupt" && strikes(fault, call, {gpu}); });
+bool is_told(std::string_view action, std::string_view call, const Gpu* gpu) {
+  return std::ranges::any_of(scenario().faults,
+                             [&](const Fault& fault) { return fault.action == action && strikes(fault, call, {gpu}); });
 }
 
 }  // namespace gpuwhy::simulator

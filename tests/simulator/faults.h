@@ -12,6 +12,6 @@ namespace gpuwhy::simulator {
 int act_out_faults(std::string_view call, const std::vector<const Gpu*>& gpus = {});
 
 // Whether the call is to succeed and leave wrong data.
-bool corrupts(std::string_view call, const Gpu* gpu);
+bool is_told(std::string_view action, std::string_view call, const Gpu* gpu);
 
 }  // namespace gpuwhy::simulator

@@ -6,6 +6,13 @@ namespace {
 
 constexpr unsigned kFirstSmWithRowRemapping = 80;
 
+int query_constant(const char* call, nvml::Device device, unsigned constant, unsigned* value) {
+  return query(call, device, [&](const Gpu&) {
+    *value = constant;
+    return kSuccess;
+  });
+}
+
 }  // namespace
 
 extern "C" {
@@ -32,6 +39,22 @@ int nvmlDeviceGetRemappedRows(nvml::Device device, unsigned* corrected, unsigned
 
 int nvmlDeviceGetCurrentClocksThrottleReasons(nvml::Device device, unsigned long long* reasons) {
   return query_field(__func__, device, &Gpu::throttle_reasons, reasons);
+}
+
+int nvmlDeviceGetTemperature(nvml::Device device, int /*sensor*/, unsigned* celsius) {
+  return query_constant(__func__, device, 70, celsius);
+}
+
+int nvmlDeviceGetPowerUsage(nvml::Device device, unsigned* milliwatts) {
+  return query_constant(__func__, device, 68000, milliwatts);
+}
+
+int nvmlDeviceGetClockInfo(nvml::Device device, int /*clock*/, unsigned* megahertz) {
+  return query_field(__func__, device, &Gpu::clock_mhz, megahertz);
+}
+
+int nvmlDeviceGetMaxClockInfo(nvml::Device device, int /*clock*/, unsigned* megahertz) {
+  return query_constant(__func__, device, kTopClockMhz, megahertz);
 }
 
 int nvmlDeviceGetCurrPcieLinkWidth(nvml::Device device, unsigned* width) {

@@ -73,7 +73,9 @@ Gpu read_gpu(Record& record, unsigned index) {
           .max_link_width = record.number("max_link_width"),
           .link_generation = record.number("link_generation"),
           .max_link_generation = record.number("max_link_generation"),
-          .fabric_state = record.number("fabric_state")};
+          .fabric_state = record.number("fabric_state"),
+          .clock_mhz = record.number("clock_mhz"),
+          .memory_speed_percent = record.number("memory_speed_percent")};
 }
 
 Fault read_fault(Record& record) {

@@ -9,6 +9,12 @@
 namespace gpuwhy::simulator {
 
 constexpr unsigned long long kMebibyte = 1 << 20;
+// The same for every simulated GPU.
+constexpr unsigned kContextMib = 300;
+constexpr int kMemoryClockKhz = 5001000;
+constexpr int kMemoryBusBits = 256;
+constexpr unsigned kTopClockMhz = 1600;
+constexpr double kOperationsPerMegahertz = 4e9;
 
 struct Gpu {
   unsigned index = 0;  // NVML's, which follows the PCI address
@@ -33,6 +39,8 @@ struct Gpu {
   unsigned link_generation = 0;
   unsigned max_link_generation = 0;
   unsigned fabric_state = 0;
+  unsigned clock_mhz = 0;
+  unsigned memory_speed_percent = 0;
 };
 
 struct Fault {

@@ -88,7 +88,7 @@ void health(const Case& seen, const Gpu& gpu, Verdicts& verdicts) {
     show("gpu-throttled", "is slowed down: " + facts::join(gpu.slowdowns, ", "), only_heat ? milder : standing);
   }
   // Half the width is how many slots, laptops and cloud machines are wired.
-  if (gpu.link_width > 0 && gpu.max_link_width && *gpu.link_width * 2 < *gpu.max_link_width) {
+  if (!seen.facts.test && gpu.link_width > 0 && gpu.max_link_width && *gpu.link_width * 2 < *gpu.max_link_width) {
     show("gpu-link-degraded",
          fmt::format("has a PCIe link of x{}, and can do x{}", *gpu.link_width, *gpu.max_link_width), milder);
   }
@@ -116,17 +116,6 @@ void past_errors(const Case& seen, Verdicts& verdicts) {
   }
 }
 
-void copy_speed(const Case& seen, Verdicts& verdicts) {
-  constexpr double kSlowGigabytesPerSecond = 2;  // below a tenth of PCIe 4 x16
-  for (const facts::Bandwidth& copy : seen.facts.bandwidths) {
-    if (copy.direction != "host to device" || copy.gigabytes_per_second >= kSlowGigabytesPerSecond) continue;
-    verdicts.push_back(
-        {"gpu-link-degraded",
-         Stance::kSupports,
-         {{fmt::format("copies to the GPU run at {:.1f} GB/s", copy.gigabytes_per_second), copy.origin.source}}});
-  }
-}
-
 }  // namespace
 
 void judge_hardware(const Case& seen, Verdicts& verdicts) {
@@ -136,7 +125,6 @@ void judge_hardware(const Case& seen, Verdicts& verdicts) {
     if (!seen.facts.live || gpu.ordinal || seen.cuda_failed_to_start()) health(seen, gpu, verdicts);
   }
   past_errors(seen, verdicts);
-  copy_speed(seen, verdicts);
 }
 
 }  // namespace gpuwhy::diagnose

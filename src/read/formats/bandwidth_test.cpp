@@ -8,8 +8,10 @@ void add_bandwidth_test(Dispatcher& lines, Facts& facts) {
   lines.on(R"(^((?:Host|Device) to (?:Host|Device))<< Bandwidth, >>)", [&](const Line&, const Match& match) {
     lines.follow(&facts.bandwidths,
                  [&facts, direction = facts::lower(match[1]), unit = 1.0, left = 4](const Line& line) mutable {
-                   static const knowledge::Regex figure(R"(^\d+ (\d{1,9}\.\d{1,9})$)");
+                   static const knowledge::Regex figure(R"(^\d{8,} (\d{1,9}\.\d{1,9})$)");
                    if (facts::contains(line.text, "(MB/s)")) unit = 1e-3;
+                   // Through pageable memory a copy is slower, by as much as the host makes it.
+                   if (facts::contains(line.text, "PAGEABLE")) return false;
                    const auto found = figure.find(line.text);
                    if (found && facts.bandwidths.size() < kMaxListed) {
                      facts.bandwidths.push_back({direction, std::stod(found->text(1)) * unit, line.origin()});

@@ -1,0 +1,60 @@
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/subject.h"
+#include "collect/load/load_test.h"
+#include "collect/machine.h"
+#include "facts/text.h"
+#include "prove/prove.h"
+
+namespace gpuwhy::cli {
+namespace {
+
+void refuse_unseen(const std::vector<int>& wanted, const facts::Facts& facts) {
+  std::vector<int> visible;
+  for (const facts::Gpu& gpu : facts.gpus) {
+    if (gpu.ordinal) visible.push_back(gpu.number());
+  }
+  for (const int number : wanted) {
+    if (!visible.empty() && !facts::includes(visible, number))
+      throw UsageError("GPU " + std::to_string(number) + " is not visible here; --gpus may name " +
+                       facts::join_numbers(visible, ", "));
+  }
+}
+
+}  // namespace
+
+facts::Facts test_machine(const TestOptions& options) {
+  const os::Root root;
+  ProgressLine progress;
+  const collect::LoadPlan plan{options.seconds, options.gpus,
+                               [&](const std::string& part, double share) { progress.show(part, share); },
+                               is_interrupted};
+  collect::Prober prober(os::current_environment(), as_duration(options.timeout_seconds));
+  prober.spare([&](const facts::Gpu& gpu) { return collect::reason_to_spare(plan, gpu); });
+  collect::Software no_software(root, {}, prober);
+  facts::Facts facts =
+      collect::collect_machine(root, prober, no_software, [](const facts::Facts&, knowledge::Layer) {});
+  refuse_unseen(options.gpus, facts);
+  prove::run_experiments(facts, prober, no_software);
+
+  // Python serves only to find a wheel's cuBLAS.
+  facts::Facts unused;
+  const std::string python = collect::active_python(prober.environment());
+  const auto interpreter =
+      python.empty() ? std::nullopt : collect::InterpreterQuery(python, prober).finish(root, unused);
+  catch_interrupts();
+  collect::run_load_test(root, prober, interpreter ? &*interpreter : nullptr, plan, facts);
+  if (facts.test) collect::reread_kernel_log(root, facts);
+  return facts;
+}
+
+int test(const TestOptions& options, report::Format format) {
+  const facts::Facts facts = test_machine(options);
+  for (int layer = 0;
+       !facts.test && format == report::Format::kText && layer <= static_cast<int>(knowledge::Layer::kDevice); ++layer)
+    print(report::layer_text(diagnose::probed_layer(facts, static_cast<knowledge::Layer>(layer)), terminal_style()));
+  return conclude(facts, format);
+}
+
+}  // namespace gpuwhy::cli

@@ -1,0 +1,102 @@
+// Were the results right, and the GPU as fast as it should be?
+#include <fmt/format.h>
+
+#include "diagnose/describe.h"
+#include "diagnose/speed.h"
+#include "diagnose/verdict.h"
+
+namespace gpuwhy::diagnose {
+namespace {
+
+using facts::Trial;
+using facts::UnderLoad;
+
+void show(Verdicts& verdicts, const char* cause, const Gpu& gpu, const std::string& what, Standing standing,
+          const std::string& source = "probe") {
+  verdicts.push_back(
+      {cause, Stance::kShows, {{name_gpus({gpu.number()}) + " " + what, source}}, standing, {gpu.number()}});
+}
+
+const UnderLoad* load_of(const Case& seen, const Gpu& gpu) {
+  if (!seen.facts.test) return nullptr;
+  const auto found = std::ranges::find(seen.facts.test->gpus, gpu.ordinal, &UnderLoad::gpu);
+  return found == seen.facts.test->gpus.end() ? nullptr : &*found;
+}
+
+void wrong_result(const Comparison& one, Verdicts& verdicts) {
+  const facts::Measurement& measurement = one.measurement;
+  if (measurement.outcome.result != facts::Result::kWrong) return;
+  // Only GPUs that passed by themselves copy to each other.
+  const bool is_on_the_way = measurement.trial == Trial::kToPeer;
+  show(verdicts, is_on_the_way ? "gpu-link-degraded" : "gpu-memory-fault", *one.gpu,
+       fmt::format("got {} wrong ({})", measurement.outcome.detail, name_of(measurement.trial)), Standing::kFault);
+  if (is_on_the_way)
+    verdicts.back().fixes = {
+        {"Until PCIe ACS or the IOMMU is set right, keep NCCL from copying directly.", "export NCCL_P2P_DISABLE=1"}};
+}
+
+void speed(const Case& seen, const Comparison& one, Verdicts& verdicts) {
+  if (!one.is_below_expected() && !one.is_below_siblings()) return;
+  const Trial trial = one.measurement.trial;
+  const UnderLoad* load = load_of(seen, *one.gpu);
+  std::string text =
+      fmt::format("reaches {} ({}), ", figure_of(trial, one.measurement.value.value_or(0)), name_of(trial));
+  text += one.is_below_siblings()
+              ? "and the others " + figure_of(trial, one.siblings.value_or(0))
+              : fmt::format("and {} should give {}", one.basis, figure_of(trial, one.expected.value_or(0)));
+  const bool has_stepped_down = crosses_link(trial) && load != nullptr && load->link_generation &&
+                                load->link_generation < one.gpu->max_link_generation;
+  if (has_stepped_down)
+    text += fmt::format("; under load its link stays at PCIe {}", load->link_generation.value_or(0));
+  // Otherwise the limit may lie in the host or its hypervisor.
+  const bool is_the_gpus = one.is_below_siblings() || has_stepped_down || !crosses_link(trial);
+  show(verdicts, crosses_link(trial) ? "gpu-link-degraded" : "gpu-throttled", *one.gpu, text,
+       !seen.facts.live ? Standing::kFaultIfItExplains
+       : is_the_gpus    ? Standing::kFault
+                        : Standing::kWarning,
+       one.source);
+}
+
+void under_load(const Case& seen, const Gpu& gpu, const UnderLoad& load, Verdicts& verdicts) {
+  constexpr double kHeldDown = 0.7;
+  // A power cap alone takes a small card to under half its top clock.
+  constexpr double kStuck = 0.25;
+  const double clock_share =
+      load.clock_mhz && load.top_clock_mhz > 0 ? 1.0 * *load.clock_mhz / load.top_clock_mhz.value_or(1) : 1;
+  const std::string clocks = fmt::format("{} of {} MHz", load.clock_mhz.value_or(0), load.top_clock_mhz.value_or(0));
+  for (const auto& [reason, count] : load.slowdowns) {
+    if (count * 4 < load.samples) continue;
+    show(verdicts, "gpu-throttled", gpu,
+         fmt::format("is slowed by {} in {} of {} samples under load{}", reason, count, load.samples,
+                     load.clock_mhz ? ", to " + clocks : ""),
+         reason != "heat" || clock_share < kHeldDown ? Standing::kFault : Standing::kWarning);
+  }
+  // The first samples may come before the GPU has woken.
+  constexpr int kEnoughSamples = 5;
+  if (load.slowdowns.empty() && clock_share < kStuck && load.samples >= kEnoughSamples)
+    show(verdicts, "gpu-throttled", gpu, "runs at " + clocks + " under load", Standing::kFault);
+  if (load.new_memory_errors > 0)
+    show(verdicts, "gpu-memory-fault", gpu,
+         fmt::format("had {} uncorrectable memory error(s) during the test", load.new_memory_errors), Standing::kFault);
+  if (load.link_width > 0 && load.link_width.value_or(0) * 2 < gpu.max_link_width &&
+      !has_faster_link(seen.facts, gpu)) {
+    show(verdicts, "gpu-link-degraded", gpu,
+         fmt::format("has a PCIe link of x{} under load, and can do x{}", load.link_width.value_or(0),
+                     gpu.max_link_width.value_or(0)),
+         Standing::kFault);
+  }
+}
+
+}  // namespace
+
+void judge_load(const Case& seen, Verdicts& verdicts) {
+  for (const Comparison& one : compare_speeds(seen.facts, seen.gpus())) {
+    wrong_result(one, verdicts);
+    speed(seen, one, verdicts);
+  }
+  for (const Gpu& gpu : seen.gpus()) {
+    if (const UnderLoad* load = load_of(seen, gpu)) under_load(seen, gpu, *load, verdicts);
+  }
+}
+
+}  // namespace gpuwhy::diagnose

@@ -1,0 +1,139 @@
+#include "diagnose/speed.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "facts/text.h"
+#include "knowledge/hardware.h"
+
+namespace gpuwhy::diagnose {
+namespace {
+
+using facts::Gpu;
+using facts::Measurement;
+using facts::Trial;
+
+// Of the raw rate, a copy gets about this much: packets have headers, and memory must be refreshed.
+constexpr double kEfficiency = 0.8;
+// Just above a half, which is what a link with half the lanes or the generation before gives.
+constexpr double kShortfall = 0.6;
+constexpr double kSiblingShortfall = 0.75;
+
+double link_rate(int generation, int width) {
+  static constexpr std::array kGigabytesPerLane = {0.25, 0.5, 0.985, 1.969, 3.938, 7.563};
+  return kGigabytesPerLane.at(std::clamp<size_t>(generation, 1, kGigabytesPerLane.size()) - 1) * 1e9 * width;
+}
+
+void expect_of_link(const facts::Facts& facts, const Gpu& gpu, Comparison& comparison) {
+  // Half the lanes is how many slots and cloud machines are wired, so only less than that is a shortfall.
+  const int width = std::max(gpu.link_width.value_or(0), gpu.max_link_width.value_or(0) / 2);
+  if (gpu.max_link_generation > 0 && width > 0 && !has_faster_link(facts, gpu)) {
+    comparison.expected = link_rate(gpu.max_link_generation.value_or(1), width) * kEfficiency;
+    comparison.basis = fmt::format("PCIe {} x{}", gpu.max_link_generation.value_or(1), width);
+  } else if (!facts.live) {
+    // A text seldom shows the link, so the slowest that is usual for a GPU of that age must do.
+    constexpr int kMaxwell = 50;
+    const bool is_modest =
+        gpu.sm.value_or(0) < kMaxwell || facts::contains_any(facts::lower(gpu.name), {"laptop", " mx", " gt "});
+    comparison.expected = link_rate(is_modest ? 1 : 3, 8) * kEfficiency;
+    comparison.basis = is_modest ? "even PCIe 1 x8" : "even PCIe 3 x8";
+  }
+}
+
+void expect_of_memory(const Gpu& gpu, Comparison& comparison) {
+  if (gpu.memory_clock_khz > 0 && gpu.memory_bus_bits > 0) {
+    // Two transfers in each cycle.
+    comparison.expected =
+        gpu.memory_clock_khz.value_or(0) * 1e3 * 2 * gpu.memory_bus_bits.value_or(0) / 8 * kEfficiency;
+    comparison.basis =
+        fmt::format("{} bits at {} MHz", gpu.memory_bus_bits.value_or(0), gpu.memory_clock_khz.value_or(0) / 1000);
+  } else if (const auto peak = knowledge::memory_gigabytes_per_second(gpu.name)) {
+    comparison.expected = *peak * 1e9 * kEfficiency;
+    comparison.basis = "its memory";
+  }
+}
+
+// A slice of a GPU, or one that others use, may be as slow as it likes.
+bool has_it_all(const facts::Facts& facts, const Gpu& gpu) {
+  const auto is_shared = [&](const facts::UnderLoad& load) { return load.gpu == gpu.ordinal && load.is_shared; };
+  return gpu.mig != true && gpu.vgpu != true && !knowledge::vgpu_profile(gpu.name) && gpu.integrated != true &&
+         facts.find_sign("sharing-hook") == nullptr && facts.find_sign("mps") == nullptr &&
+         !(facts.test && std::ranges::any_of(facts.test->gpus, is_shared));
+}
+
+std::vector<Comparison> gather(const facts::Facts& facts, const std::vector<Gpu>& gpus) {
+  std::vector<Comparison> all;
+  for (const Measurement& measurement : facts.test ? facts.test->measurements : std::vector<Measurement>()) {
+    const auto gpu = std::ranges::find(gpus, std::optional(measurement.gpu), &Gpu::ordinal);
+    if (gpu != gpus.end()) all.push_back({.measurement = measurement, .gpu = &*gpu, .source = "probe"});
+  }
+  static const Gpu unnamed;
+  const bool is_one_model = std::ranges::all_of(gpus, [&](const Gpu& gpu) { return gpu.name == gpus.front().name; });
+  for (const facts::Bandwidth& copy : facts.bandwidths) {
+    const Trial trial = copy.direction == "host to device"   ? Trial::kToDevice
+                        : copy.direction == "device to host" ? Trial::kToHost
+                                                             : Trial::kWithin;
+    all.push_back({.measurement = {.trial = trial, .value = copy.gigabytes_per_second * 1e9},
+                   .gpu = gpus.empty() || !is_one_model ? &unnamed : &gpus.front(),
+                   .source = copy.origin.source});
+  }
+  return all;
+}
+
+}  // namespace
+
+bool Comparison::is_below_expected() const {
+  return expected && measurement.value && *measurement.value < *expected * kShortfall;
+}
+
+bool Comparison::is_below_siblings() const {
+  // The way to the host differs between slots more than the GPUs do.
+  return siblings && measurement.value &&
+         *measurement.value < *siblings * (crosses_link(measurement.trial) ? kShortfall : kSiblingShortfall);
+}
+
+bool crosses_link(Trial trial) { return trial == Trial::kToDevice || trial == Trial::kToHost; }
+
+bool has_faster_link(const facts::Facts& facts, const Gpu& gpu) {
+  constexpr double kMargin = 1.5;
+  const auto outruns = [&](const Measurement& one) {
+    return one.gpu == gpu.ordinal && crosses_link(one.trial) &&
+           one.value > link_rate(gpu.max_link_generation.value_or(1), gpu.link_width.value_or(0)) * kMargin;
+  };
+  return facts.test && gpu.link_width > 0 && std::ranges::any_of(facts.test->measurements, outruns);
+}
+
+std::vector<Comparison> compare_speeds(const facts::Facts& facts, const std::vector<Gpu>& gpus) {
+  std::vector<Comparison> all = gather(facts, gpus);
+  for (Comparison& one : all) {
+    const Trial trial = one.measurement.trial;
+    if (!has_it_all(facts, *one.gpu) || trial == Trial::kToPeer || trial == Trial::kMemory) continue;
+    if (crosses_link(trial)) expect_of_link(facts, *one.gpu, one);
+    if (trial == Trial::kWithin) expect_of_memory(*one.gpu, one);
+    std::vector<double> others;
+    for (const Comparison& other : all) {
+      if (other.gpu != one.gpu && other.gpu->name == one.gpu->name && other.measurement.trial == trial &&
+          other.measurement.value && has_it_all(facts, *other.gpu))
+        others.push_back(*other.measurement.value);
+    }
+    std::ranges::sort(others);
+    if (!others.empty()) one.siblings = others[others.size() / 2];
+  }
+  return all;
+}
+
+std::string name_of(Trial trial) {
+  return std::array{"host to device",  "device to host", "within the GPU", "to another GPU",
+                    "memory patterns", "built-in FP32",  "cuBLAS FP32",    "cuBLAS FP16"}
+      .at(static_cast<size_t>(trial));
+}
+
+std::string figure_of(Trial trial, double value) {
+  if (trial == Trial::kMemory)
+    return value >= 1 << 30 ? fmt::format("{:.1f} GiB", value / (1 << 30))
+                            : fmt::format("{:.0f} MiB", value / (1 << 20));
+  return trial > Trial::kMemory ? fmt::format("{:.1f} TFLOP/s", value / 1e12) : fmt::format("{:.1f} GB/s", value / 1e9);
+}
+
+}  // namespace gpuwhy::diagnose
