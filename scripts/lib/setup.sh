@@ -46,12 +46,12 @@ need_packages() {
 
 need_build_packages() {
   need_packages g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libre2-dev libdw-dev libelf-dev \
-    libtomlplusplus-dev libutf8proc-dev zlib1g-dev liblzma-dev libbz2-dev libzstd-dev
+    libtomlplusplus-dev libyaml-cpp-dev libutf8proc-dev zlib1g-dev liblzma-dev libbz2-dev libzstd-dev
 }
 
 need_test_packages() {
   need_build_packages
-  need_packages libgmock-dev librapidcheck-dev python3-pytest python3-pip ca-certificates
+  need_packages libgmock-dev librapidcheck-dev python3-jsonschema python3-pytest python3-pip ca-certificates
 }
 
 # unpack_wheel REQUIREMENT FOLDER

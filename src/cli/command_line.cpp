@@ -64,6 +64,13 @@ CLI::App* add_test(CLI::App& app, TestOptions& options) {
   return command;
 }
 
+CLI::App* add_lint(CLI::App& app, LintOptions& options) {
+  CLI::App* command = app.add_subcommand("lint", "Find faults in Dockerfiles, requirements and manifests");
+  command->add_option("PATH", options.paths, "Files or folders; - is standard input")->required()->type_name("");
+  add_target_options(*command, options.target);
+  return command;
+}
+
 CLI::App* add_advise(CLI::App& app, AdviseOptions& options) {
   CLI::App* command = app.add_subcommand("advise", "Print the install command that works on a GPU");
   command->add_option("REQUIREMENT", options.requirement, "As pip takes it: torch, 'torch<2', jax...")
@@ -106,6 +113,8 @@ int run_command_line(int argc, char** argv) {
   CLI::App* run_command = add_run(app, run_options);
   TestOptions test_options;
   CLI::App* test_command = add_test(app, test_options);
+  LintOptions lint_options;
+  CLI::App* lint_command = add_lint(app, lint_options);
   AdviseOptions advise_options;
   CLI::App* advise_command = add_advise(app, advise_options);
 
@@ -113,13 +122,17 @@ int run_command_line(int argc, char** argv) {
   CLI::App* causes_command = app.add_subcommand("causes", "List the causes, or print one's page");
   causes_command->add_option("ID", id, "A cause")->type_name("");
 
-  const std::map<std::string, report::Format> formats = {
-      {"text", report::Format::kText}, {"markdown", report::Format::kMarkdown}, {"json", report::Format::kJson}};
+  const std::map<std::string, report::Format> formats = {{"text", report::Format::kText},
+                                                         {"markdown", report::Format::kMarkdown},
+                                                         {"json", report::Format::kJson},
+                                                         {"sarif", report::Format::kSarif}};
   std::string format = "text";
-  for (CLI::App* command :
-       {&app, check_command, explain_command, run_command, test_command, advise_command, causes_command}) {
+  for (CLI::App* command : {&app, check_command, explain_command, run_command, test_command, lint_command,
+                            advise_command, causes_command}) {
+    std::vector<std::string> names = {"text", "markdown", "json"};
+    if (command == lint_command) names.emplace_back("sarif");
     command->add_option("--format", format, "Markdown is redacted, for posting")
-        ->check(CLI::IsMember(formats))
+        ->check(CLI::IsMember(names))
         ->type_name("");
   }
 
@@ -135,6 +148,7 @@ int run_command_line(int argc, char** argv) {
     if (*explain_command) return explain(files, max_bytes, formats.at(format));
     if (*run_command) return run(run_options, formats.at(format));
     if (*test_command) return test(test_options, formats.at(format));
+    if (*lint_command) return lint(lint_options, formats.at(format));
     if (*advise_command) return advise(advise_options, formats.at(format));
     if (*causes_command) return causes(id, formats.at(format));
     return check(options, formats.at(format));

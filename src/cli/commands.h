@@ -62,6 +62,11 @@ struct TestOptions {
   double timeout_seconds = kDefaultTimeout;
 };
 
+struct LintOptions {
+  std::vector<std::string> paths;
+  TargetOptions target;
+};
+
 using LayerListener = std::function<void(const diagnose::LayerLine&)>;
 
 // All that `check` observes, experiments included.
@@ -72,6 +77,7 @@ facts::Facts examine_machine(const CheckOptions& options, const os::Environment&
 facts::Facts test_machine(const TestOptions& options);
 
 int test(const TestOptions& options, report::Format format);
+int lint(const LintOptions& options, report::Format format);
 int check(const CheckOptions& options, report::Format format);
 int run(const RunOptions& options, report::Format format);
 int advise(const AdviseOptions& options, report::Format format);

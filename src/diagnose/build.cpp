@@ -5,6 +5,7 @@
 #include "facts/text.h"
 #include "knowledge/builds.h"
 #include "knowledge/hardware.h"
+#include "knowledge/images.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -83,6 +84,21 @@ std::optional<Version> cuda_of_newest_driver(const std::vector<int>& sms) {
       last = architecture->last_driver;
   }
   return last ? compat::cuda_of_driver({*last, 0}) : std::nullopt;
+}
+
+bool is_bridged(const Case& seen) {
+  const auto& plan = seen.facts.plan;
+  if (!plan || !plan->image || !plan->image->cuda || seen.gpus().empty() || seen.has_any({"consumer-gpu", "gke"}))
+    return false;
+  return facts::includes(knowledge::older_drivers_of_image(*plan->image->cuda), seen.driver().value.major());
+}
+
+bool is_meant_for_gpu(const Case& seen) {
+  if (!seen.facts.is_planned || !seen.facts.plan) return true;
+  const facts::Plan& plan = *seen.facts.plan;
+  const bool is_for_cpu =
+      facts::includes(facts::words(facts::lower(facts::file_name(plan.name)), " .-_,"), "cpu") || plan.gpus == 0;
+  return plan.wants_gpu || (!seen.gpus().empty() && !is_for_cpu);
 }
 
 std::vector<const Gpu*> gpus_in_use(const Case& seen) {

@@ -21,6 +21,10 @@ std::optional<Build> program_build(const Case& seen);
 facts::Resolved<Version> driver_cuda(const Case& seen);
 // The same of the last driver for these GPUs. Empty while drivers are still made for them.
 std::optional<Version> cuda_of_newest_driver(const std::vector<int>& sms);
+// True if a planned image carries a newer libcuda that this driver and a data-centre GPU can use.
+bool is_bridged(const Case& seen);
+// False for a plan that is named for the CPU, or in which nothing points to a GPU.
+bool is_meant_for_gpu(const Case& seen);
 // The visible ones, or all where none is.
 std::vector<const Gpu*> gpus_in_use(const Case& seen);
 

@@ -30,6 +30,9 @@ struct Finding {
   std::vector<Evidence> evidence;
   std::vector<knowledge::Fix> fixes;
   std::string admin_message;  // empty where the user can act alone
+  std::string place;          // in a file that is linted: "Dockerfile:12"
+  std::string line;           // as it stands there
+  std::string correction;     // the lines to put in its place; may be empty
   double weight = 0;          // how much of the failure it accounts for
 
   bool is_committed_fault() const { return severity == Severity::kFault && confidence != Confidence::kPossible; }

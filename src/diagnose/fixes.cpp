@@ -114,6 +114,7 @@ std::string select_gpu_command(const Case& seen, const Gpu& gpu) {
 void add_fixes(const Case& seen, Finding& finding, bool is_first) {
   const knowledge::Page& page = knowledge::page(knowledge::cause(finding.cause));
   finding.summary = page.summary;
+  if (seen.facts.is_planned && !finding.fixes.empty()) return;
   if (finding.fixes.empty() && seen.facts.frameworks.empty()) finding.fixes = advice_for_text(seen, finding);
   const bool has_own_command = !finding.fixes.empty() && !finding.fixes.front().command.empty();
   const bool is_scheduled = facts::is_scheduled(seen.facts);

@@ -79,21 +79,6 @@ void explain_newest(const Case& seen, const Requirement& wanted, const Platform&
   }
 }
 
-// The image of the newest build that fits, whatever the Python.
-std::string image_for(const Requirement& wanted, Platform platform, const FrameworkBuild& chosen) {
-  if (!chosen.image.empty()) return chosen.image;
-  platform.python.reset();
-  platform.glibc.reset();
-  std::string image;
-  for (const FrameworkBuild* build : compat::builds_meeting(wanted)) {
-    const bool fits =
-        compat::fit_of_build(*build, platform) == compat::GpuFit::kCubin &&
-        compat::driver_fit(build->cuda, platform.driver_cuda.value_or(build->cuda)) == compat::DriverFit::kFull;
-    if (fits && !build->image.empty() && build->version >= chosen.version.release()) image = build->image;
-  }
-  return image.empty() ? knowledge::cuda_image(chosen.cuda, chosen.brings_cuda, chosen.cudnn) : image;
-}
-
 void recommend(const Case& seen, const Requirement& wanted, const Platform& platform, const FrameworkBuild& build,
                InstallAdvice& advice) {
   compat::Install install = install_for(seen);
@@ -187,6 +172,20 @@ bool refuse_driver(const Case& seen, const Platform& platform, InstallAdvice& ad
 }
 
 }  // namespace
+
+std::string image_for(const Requirement& wanted, Platform platform, const FrameworkBuild& chosen) {
+  if (!chosen.image.empty()) return chosen.image;
+  platform.python.reset();
+  platform.glibc.reset();
+  std::string image;
+  for (const FrameworkBuild* build : compat::builds_meeting(wanted)) {
+    const bool fits =
+        compat::fit_of_build(*build, platform) == compat::GpuFit::kCubin &&
+        compat::driver_fit(build->cuda, platform.driver_cuda.value_or(build->cuda)) == compat::DriverFit::kFull;
+    if (fits && !build->image.empty() && build->version >= chosen.version.release()) image = build->image;
+  }
+  return image.empty() ? knowledge::cuda_image(chosen.cuda, chosen.brings_cuda, chosen.cudnn) : image;
+}
 
 Platform platform_of(const Case& seen) {
   Platform platform;

@@ -28,6 +28,10 @@ InstallAdvice advise(const facts::Facts& facts, const facts::Requirement& wanted
 
 compat::Platform platform_of(const Case& seen);
 
+// The chosen build's image, or that of another that fits, whatever its Python.
+std::string image_for(const facts::Requirement& wanted, compat::Platform platform,
+                      const knowledge::FrameworkBuild& chosen);
+
 // The fix that replaces this package with a build that runs, of the same version if there is one.
 std::vector<knowledge::Fix> replacement_for(const Case& seen, const facts::Package& installed);
 

@@ -67,7 +67,8 @@ void on_machine(const Case& seen, const Diagnosis& diagnosis, Notes& notes) {
   constexpr int kDockerDefaultMib = 64;
   if (facts.program && facts.cuda && seen.fails_above_driver() && facts.cuda->ran_a_kernel())
     notes.emplace_back("The failure was not reproduced: gpuwhy's own probe ran a kernel in the same environment.");
-  if (diagnosis.status == Status::kOk && !facts.live && !facts.program && !seen.has("cuda-works")) {
+  if (diagnosis.status == Status::kOk && !facts.live && !facts.program && !facts.is_planned &&
+      !seen.has("cuda-works")) {
     notes.emplace_back("The text shows a driver that answers and no trouble. It does not show that CUDA runs.");
   }
   if (const auto* library = seen.loaded(kLibcuda); library != nullptr && library->found_by.ends_with("RPATH")) {

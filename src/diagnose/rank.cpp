@@ -68,6 +68,8 @@ std::optional<Finding> finding_for(const Case& seen, const Verdicts& verdicts, c
       if (!facts::includes(finding.gpus, gpu)) finding.gpus.push_back(gpu);
     }
     if (finding.fixes.empty()) finding.fixes = verdict.fixes;
+    if (finding.place.empty())
+      std::tie(finding.place, finding.correction) = std::tie(verdict.place, verdict.correction);
   }
   return finding;
 }
@@ -134,6 +136,7 @@ void drop_needless_alternatives(const Case& seen, std::vector<Finding>& findings
 
 Status status_of(const Case& seen, const std::vector<Finding>& findings) {
   if (std::ranges::any_of(findings, &Finding::is_committed_fault)) return Status::kFault;
+  if (seen.facts.is_planned) return findings.empty() ? Status::kOk : Status::kWarning;
   if (seen.facts.program && seen.facts.program->fate == facts::Fate::kExited && !seen.is_failing()) return Status::kOk;
   const auto is_owed = [](const facts::Measurement& one) {
     return one.is_essential && one.outcome.result == facts::Result::kSkipped;
@@ -152,7 +155,8 @@ Diagnosis rank(const Case& seen, const Verdicts& verdicts) {
     if (auto finding = finding_for(seen, verdicts, cause, odds)) findings.push_back(std::move(*finding));
   }
   commit_on_vague_symptoms(findings, table);
-  absorb_consequences(findings, table);
+  // Each line of a file must be mended, whichever would fail first.
+  if (!seen.facts.is_planned) absorb_consequences(findings, table);
   std::ranges::stable_sort(findings, std::greater(), [&](const Finding& finding) {
     const Odds& odds = table.at(finding.cause);
     const knowledge::Cause& cause = knowledge::cause(finding.cause);

@@ -27,6 +27,8 @@ struct Verdict {
   Standing standing = Standing::kFaultIfItExplains;
   std::vector<int> gpus;
   std::vector<knowledge::Fix> fixes;  // made for this case; they go before the page's
+  std::string place;                  // as in a Finding
+  std::string correction;
 };
 
 using Verdicts = std::vector<Verdict>;
@@ -46,7 +48,7 @@ inline void likely_fault(Verdicts& verdicts, std::string cause, std::vector<Evid
 // Of a fault in a framework's files: a warning while the driver fails first, or if the framework is not the one in use.
 inline Standing standing_of(const Case& seen, const facts::Framework& framework) {
   const bool driver_fails = seen.cuda_failure() != nullptr && !seen.facts.cuda->ran_a_kernel();
-  const bool may_be_unused = seen.facts.is_bystander(framework) || framework.works();
+  const bool may_be_unused = seen.facts.is_bystander(framework) || framework.works() || framework.is_presumed;
   return driver_fails || may_be_unused ? Standing::kWarning
          : seen.facts.program          ? Standing::kFaultIfItExplains
                                        : Standing::kFault;
@@ -65,6 +67,8 @@ void judge_clues(const Case& seen, Verdicts& verdicts, std::span<const knowledge
 void judge_companions(const Case& seen, Verdicts& verdicts);
 void judge_cuda_libraries(const Case& seen, Verdicts& verdicts);
 void judge_framework_builds(const Case& seen, Verdicts& verdicts);
+void judge_planned_access(const Case& seen, Verdicts& verdicts);
+void judge_planned_image(const Case& seen, Verdicts& verdicts);
 void judge_load(const Case& seen, Verdicts& verdicts);
 void judge_program(const Case& seen, Verdicts& verdicts);
 void judge_passed_probe(const Case& seen, Verdicts& verdicts);

@@ -11,6 +11,7 @@
 #include "facts/gpu.h"
 #include "facts/machine.h"
 #include "facts/measurement.h"
+#include "facts/plan.h"
 #include "facts/probe_run.h"
 #include "facts/program.h"
 
@@ -30,7 +31,8 @@ struct Unchecked {
 };
 
 struct Facts {
-  bool live = false;  // gathered by probing a machine, not from text
+  bool live = false;        // gathered by probing a machine, not from text
+  bool is_planned = false;  // of an environment that files describe, and that has yet to run
 
   Fact<Version> driver_version;  // as a tool or the user reports it
   Fact<Version> module_version;
@@ -74,6 +76,7 @@ struct Facts {
   std::vector<Framework> frameworks;
   std::optional<ProgramRun> program;
   std::optional<LoadTest> test;
+  std::optional<Plan> plan;
   std::vector<Experiment> experiments;
   std::vector<Unchecked> unchecked;
 

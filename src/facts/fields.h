@@ -29,6 +29,7 @@ inline Names names(Skip) {
 }
 inline Names names(Activity) { return {"blocked", "spinning", "working"}; }
 inline Names names(Fate) { return {"exited", "signalled", "silent", "sampled"}; }
+inline Names names(PlanKind) { return {"image", "packages", "service", "pod", "job"}; }
 // These are also the steps of the probe.
 inline Names names(Trial) {
   return {"to-device", "to-host", "within", "to-peer", "memory", "built-in", "cublas", "tensor-cores"};
@@ -218,6 +219,7 @@ void fields(Is<Framework> auto& it, auto visit) {
   visit("dependencies", it.dependencies);
   visit("gaps", it.gaps);
   visit("run", it.run);
+  visit("is_presumed", it.is_presumed);
   visit("imported", it.imported);
   visit("signs", it.signs);
   visit("mapped", it.mapped);
@@ -280,6 +282,41 @@ void fields(Is<LoadTest> auto& it, auto visit) {
   visit("cublas", it.cublas);
 }
 
+void fields(Is<BaseImage> auto& it, auto visit) {
+  visit("name", it.name);
+  visit("is_known", it.is_known);
+  visit("cuda", it.cuda);
+  visit("has_maths", it.has_maths);
+  visit("cudnn", it.cudnn);
+  visit("checks_driver", it.checks_driver);
+  visit("is_ngc", it.is_ngc);
+  visit("has_driver_path", it.has_driver_path);
+  fields(it.origin, visit);
+}
+
+void fields(Is<Deed> auto& it, auto visit) {
+  visit("subject", it.subject);
+  visit("detail", it.detail);
+  fields(it.origin, visit);
+}
+
+void fields(Is<Plan> auto& it, auto visit) {
+  visit("kind", it.kind);
+  visit("name", it.name);
+  visit("image", it.image);
+  visit("system_packages", it.system_packages);
+  visit("stub_links", it.stub_links);
+  visit("replacements", it.replacements);
+  visit("wants_gpu", it.wants_gpu);
+  visit("gpu_hint", it.gpu_hint);
+  visit("may_get_gpu_otherwise", it.may_get_gpu_otherwise);
+  visit("gpus", it.gpus);
+  visit("capabilities", it.capabilities);
+  visit("shared_memory_mib", it.shared_memory_mib);
+  visit("needs_shared_memory", it.needs_shared_memory);
+  fields(it.origin, visit);
+}
+
 void fields(Is<Gpu> auto& it, auto visit) {
   visit("name", it.name);
   visit("uuid", it.uuid);
@@ -332,6 +369,8 @@ void fields(Is<Facts> auto& it, auto visit) {
   visit("frameworks", it.frameworks);
   visit("program", it.program);
   visit("test", it.test);
+  visit("is_planned", it.is_planned);
+  visit("plan", it.plan);
   visit("experiments", it.experiments);
   visit("unchecked", it.unchecked);
 }

@@ -60,6 +60,7 @@ struct Framework {
   std::vector<std::string> mapped;    // CUDA libraries
   std::optional<Library> libcuda;     // if it mapped another than the driver's probe did
   Origin origin;
+  bool is_presumed = false;  // in a plan: another day or an unread step may give another
 
   std::string title() const { return package ? package->title() : std::string(is_program ? file_name(name) : name); }
   const Outcome* failure() const { return run ? run->first_failure() : nullptr; }

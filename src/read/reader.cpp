@@ -5,6 +5,7 @@
 #include "read/formats.h"
 #include "read/json_text.h"
 #include "read/line_splitter.h"
+#include "read/plans/plans.h"
 
 namespace gpuwhy::read {
 namespace {
@@ -13,6 +14,8 @@ constexpr int kMaxJsonDepth = 3;
 // Regexes see no more than this at a time, which bounds the work that one line can cause.
 constexpr size_t kWindowBytes = 8192;
 constexpr size_t kWindowOverlap = 512;
+// A file that someone quotes stands in a post, not deep in a log.
+constexpr size_t kPostBytes = 256 << 10;
 
 }  // namespace
 
@@ -50,8 +53,13 @@ void Reader::take(std::string_view raw, std::string_view name, std::uint64_t num
 void Reader::read_file(const std::string& path, std::uint64_t limit) {
   const std::string name = path == "-" ? "stdin" : path;
   LineSplitter splitter([&](std::string_view line, std::uint64_t number) { take(line, name, number); });
-  const InputEnd end = stream_input(path, limit, [&](std::string_view chunk) { splitter.feed(chunk); });
+  std::string start;
+  const InputEnd end = stream_input(path, limit, [&](std::string_view chunk) {
+    start += chunk.substr(0, kPostBytes - start.size());
+    splitter.feed(chunk);
+  });
   splitter.finish();
+  add_plan_in_text(name, start, facts_);
   dispatcher_.end_file();
   if (end.bytes == 0) facts_.unchecked.push_back({name, "it is empty"});
   if (end.cut_short) facts_.unchecked.push_back({"the end of " + name, "its gzip data is cut short or damaged"});

@@ -11,14 +11,17 @@ namespace {
 Json finding_json(const diagnose::Finding& finding) {
   Json evidence = Json::array();
   for (const auto& item : finding.evidence) evidence.push_back({{"text", item.text}, {"source", item.source}});
-  return {{"cause", finding.cause},
-          {"severity", name(finding.severity)},
-          {"confidence", name(finding.confidence)},
-          {"gpus", finding.gpus},
-          {"summary", finding.summary},
-          {"evidence", evidence},
-          {"fixes", as_json(finding.fixes)},
-          {"admin_message", or_null(finding.admin_message)}};
+  Json json = {{"cause", finding.cause},
+               {"severity", name(finding.severity)},
+               {"confidence", name(finding.confidence)},
+               {"gpus", finding.gpus},
+               {"summary", finding.summary},
+               {"evidence", evidence},
+               {"fixes", as_json(finding.fixes)},
+               {"admin_message", or_null(finding.admin_message)}};
+  if (const auto [file, line] = file_and_line(finding.place); !file.empty())
+    json.update({{"file", file}, {"line", line}, {"correction", or_null(finding.correction)}});
+  return json;
 }
 
 Json measurements_json(const facts::Facts& facts) {
@@ -54,19 +57,21 @@ Json as_json(const std::vector<knowledge::Fix>& fixes) {
 
 std::string dump(const Json& document) { return document.dump(2, ' ', true, Json::error_handler_t::replace) + '\n'; }
 
-std::string json(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis) {
+Json as_json(const diagnose::Diagnosis& diagnosis) {
   Json findings = Json::array();
   for (const auto& finding : diagnosis.findings) findings.push_back(finding_json(finding));
   Json unchecked = Json::array();
   for (const auto& item : diagnosis.unchecked) unchecked.push_back({{"what", item.what}, {"why", item.why}});
-  return dump({{"schema", kSchema},
-               {"status", name(diagnosis.status)},
-               {"findings", findings},
-               {"next_step", diagnosis.next_step ? as_json(*diagnosis.next_step) : Json()},
-               {"notes", diagnosis.notes},
-               {"unchecked", unchecked},
-               {"measurements", measurements_json(facts)},
-               {"facts", facts::as_json(facts)}});
+  return {{"schema", kSchema},        {"status", name(diagnosis.status)},
+          {"findings", findings},     {"next_step", diagnosis.next_step ? as_json(*diagnosis.next_step) : Json()},
+          {"notes", diagnosis.notes}, {"unchecked", unchecked}};
+}
+
+std::string json(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis) {
+  Json document = as_json(diagnosis);
+  if (facts.test || !facts.bandwidths.empty()) document["measurements"] = measurements_json(facts);
+  document["facts"] = facts::as_json(facts);
+  return dump(document);
 }
 
 }  // namespace gpuwhy::report

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "knowledge/causes.h"
+#include "diagnose/diagnosis.h"
 
 namespace gpuwhy::report {
 
@@ -14,6 +14,8 @@ using Json = nlohmann::ordered_json;
 constexpr int kSchema = 1;
 
 inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+// The report without its facts.
+Json as_json(const diagnose::Diagnosis& diagnosis);
 Json as_json(const knowledge::Step& step);
 Json as_json(const std::vector<knowledge::Fix>& fixes);
 // In ASCII, so that no control character can reach a terminal.

@@ -32,6 +32,11 @@ class Writer {
       const auto [sentence, to_copy] = parts_of(fix);
       text += fmt::format("- **{}**: {}", who(fix), step(sentence, to_copy, "  "));
     }
+    if (!found.correction.empty()) {
+      std::string change = line("-" + found.line);
+      for (const std::string& added : facts::words(found.correction, "\n")) change += line("+" + added);
+      text += "\n" + code(found.place) + ":\n\n" + markdown_block(change, "diff");
+    }
     if (!found.admin_message.empty())
       text += "\nFor the administrator:\n\n" + markdown_block(line(found.admin_message), "text");
     return text;

@@ -10,7 +10,7 @@
 
 namespace gpuwhy::report {
 
-enum class Format { kText, kMarkdown, kJson };
+enum class Format { kText, kMarkdown, kJson, kSarif, kPrometheus };
 
 struct Style {
   bool colour = false;

@@ -33,6 +33,12 @@ inline std::pair<std::string, std::string> parts_of(const knowledge::Fix& fix) {
   return {fix.text.substr(0, end), fix.text.substr(end + 1)};
 }
 
+// Of a finding's place.
+inline std::pair<std::string, int> file_and_line(const std::string& place) {
+  const size_t colon = place.rfind(':');
+  return {place.substr(0, colon), facts::leading_int(place.substr(colon + 1)).value_or(1)};
+}
+
 inline std::string title(knowledge::Layer layer) {
   std::string text(knowledge::layer_name(layer));
   text.front() = static_cast<char>(text.front() - 'a' + 'A');

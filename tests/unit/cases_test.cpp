@@ -47,8 +47,8 @@ TEST(Cases, EachGetsItsAnswer) {
 }
 
 TEST(Cases, CoverEveryCause) {
-  // Only `run` can see that a crash has nothing to do with the GPU.
-  std::set<std::string> covered = {"program-crash"};
+  // Only `run` and `lint` can name these.
+  std::set<std::string> covered = {"program-crash", "framework-replaced"};
   for (const TextCase& one : text_cases()) covered.insert(one.wanted);
   for (const auto& cause : knowledge::causes()) EXPECT_THAT(covered, testing::Contains(cause.id));
 }

@@ -43,6 +43,10 @@ std::optional<Mismatch> by_table(const Package& torch, const Package& companion)
   const auto fitting = builds.empty() ? std::nullopt : pin_in(*builds.front());
   if (!companion.requirements.empty() || !fitting || fitting->release() == companion.version.release())
     return std::nullopt;
+  // Later ones are built on torch's stable interface, and serve several of its releases.
+  if (companion.version.release() >= (companion.name == "torchvision" ? Version(0, 29) : Version(2, 11)) &&
+      torch.version >= Version(2, 11) && (companion.name != "torchvision" || torch.version >= Version(2, 14)))
+    return std::nullopt;
   const auto newest = pin_in(knowledge::builds_of("torch").back());
   if (newest && companion.version.release() > newest->release()) return std::nullopt;
   return Mismatch{fmt::format("{} goes with {} {}, and {} is installed", torch.title(), companion.name, fitting->text(),
@@ -76,7 +80,7 @@ void judge_companions(const Case& seen, Verdicts& verdicts) {
   for (const Package& companion : seen.facts.packages) {
     if (seen.package(companion.name) != &companion || companion.name == "torch") continue;
     const facts::Framework* framework = framework_for(seen, companion);
-    if (framework != nullptr && !framework->has_cuda) continue;
+    if (framework != nullptr && !framework->has_cuda && !seen.facts.is_planned) continue;
     const Package* torch = framework != nullptr && framework->package ? &*framework->package : seen.package("torch");
     const bool goes_with_torch = torch != nullptr && torch->name == "torch" &&
                                  torch->origin.strength == companion.origin.strength &&
@@ -88,7 +92,10 @@ void judge_companions(const Case& seen, Verdicts& verdicts) {
     if (!mismatch && goes_with_torch) mismatch = by_table(*torch, companion);
     if (!mismatch) continue;
     Verdict verdict{"companion-package-mismatch", Stance::kSupports, {{mismatch->text, companion.origin.source}}};
-    if (framework != nullptr) {
+    if (seen.facts.is_planned && framework == nullptr) {
+      verdict.stance = Stance::kShows;
+      verdict.standing = Standing::kFault;
+    } else if (framework != nullptr) {
       verdict.stance = Stance::kShows;
       verdict.standing = mismatch->is_slight ? Standing::kWarning : standing_of(seen, *framework);
       const bool comes_with_it = goes_with_torch || framework->name == "jax";

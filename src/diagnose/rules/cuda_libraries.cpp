@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "diagnose/advice.h"
+#include "diagnose/build.h"
 #include "diagnose/install_advice.h"
 #include "diagnose/verdict.h"
 #include "facts/text.h"
@@ -38,7 +39,8 @@ void missing(const Case& seen, const Framework& framework, Verdicts& verdicts) {
                                  : !dependency.other_major.empty() ? "; only " + dependency.other_major + " is here"
                                                                    : "";
     verdict.evidence.push_back(
-        {fmt::format("{} needs {}, which the loader does not find{}", framework.title(), dependency.soname, sighting),
+        {fmt::format("{} needs {}, which {}{}", framework.title(), dependency.soname,
+                     seen.facts.is_planned ? "the image lacks" : "the loader does not find", sighting),
          framework.origin.source});
   }
   if (verdict.evidence.empty()) {
@@ -128,6 +130,7 @@ void overwritten(const Case& seen, const Framework& framework, Verdicts& verdict
 
 void judge_cuda_libraries(const Case& seen, Verdicts& verdicts) {
   for (const Framework& framework : seen.facts.frameworks) {
+    if (!is_meant_for_gpu(seen)) return;
     found_on_request(framework, verdicts);
     overwritten(seen, framework, verdicts);
     // What really ran beats what the files let one expect.

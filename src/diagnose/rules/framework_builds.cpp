@@ -55,7 +55,7 @@ bool architecture(const Case& seen, const Framework& framework, Verdicts& verdic
           {fit == compat::GpuFit::kTooNew ? "gpu-too-new-for-build" : "gpu-too-old-for-build",
            is_sure ? Stance::kCertain : Stance::kShows,
            evidence,
-           gpu == gpus.front() ? Standing::kFault : Standing::kWarning,
+           gpu == gpus.front() || seen.facts.is_planned ? Standing::kFault : Standing::kWarning,
            {gpu->number()}},
           verdicts);
     }
@@ -75,7 +75,11 @@ void driver_age(const Case& seen, const Framework& framework, bool needs_ptx, Ve
   if (fit == compat::DriverFit::kTooOld) {
     evidence.push_back(
         {fmt::format("that build needs driver {} or later", compat::oldest_driver_for(*framework.cuda)), "inference"});
-    add(seen, framework, {"driver-too-old", seen.facts.live ? Stance::kCertain : Stance::kShows, evidence}, verdicts);
+    add(seen, framework,
+        {"driver-too-old", seen.facts.live ? Stance::kCertain : Stance::kShows, evidence,
+         is_bridged(seen) && seen.facts.plan->image->cuda->major() >= framework.cuda->major() ? Standing::kWarning
+                                                                                              : Standing::kFault},
+        verdicts);
   } else if (fit == compat::DriverFit::kMinorOnly && needs_ptx) {
     evidence.push_back(
         {"it has only PTX for this GPU, and a driver cannot compile PTX newer than itself", "inference"});
@@ -94,7 +98,7 @@ void judge_framework_builds(const Case& seen, Verdicts& verdicts) {
     if (framework.has_cuda) {
       if (!seen.facts.is_bystander(framework))
         driver_age(seen, framework, architecture(seen, framework, verdicts), verdicts);
-    } else if (!framework.is_program) {
+    } else if (!framework.is_program && is_meant_for_gpu(seen)) {
       const std::string text =
           framework.title() + (framework.name == "jax" ? " has no CUDA plugin" : " is built without CUDA");
       add(seen, framework, {"cpu-only-build", Stance::kCertain, {{text, framework.origin.source}}}, verdicts);

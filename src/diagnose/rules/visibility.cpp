@@ -94,6 +94,7 @@ void allocation(const Case& seen, Verdicts& verdicts) {
 }  // namespace
 
 void judge_visibility(const Case& seen, Verdicts& verdicts) {
+  if (seen.facts.is_planned) return;
   hidden_by_list(seen, verdicts);
   hidden_by_runtime(seen, verdicts);
   allocation(seen, verdicts);

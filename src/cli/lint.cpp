@@ -1,0 +1,33 @@
+#include "report/lint.h"
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/subject.h"
+#include "diagnose/plans.h"
+#include "read/plans/plans.h"
+
+namespace gpuwhy::cli {
+
+int lint(const LintOptions& options, report::Format format) {
+  facts::Facts named;
+  apply_target(options.target, named);
+  read::Plans plans = read::read_plans(options.paths);
+  for (const std::string& error : plans.errors) tell(error);
+  if (plans.all.empty() && !plans.errors.empty()) return kBadUsage;
+
+  diagnose::share_placement(plans.all);
+  for (facts::Facts& plan : plans.all) {
+    if (!named.gpus.empty()) plan.gpus = named.gpus;
+    if (!options.target.driver.empty()) plan.driver_version = named.driver_version;
+  }
+  report::Lint lint{std::move(plans.all), {}, plans.errors, plans.files};
+  lint.diagnosis = diagnose::diagnose_plans(lint.plans);
+  lint.diagnosis.unchecked.insert(lint.diagnosis.unchecked.begin(), plans.unchecked.begin(), plans.unchecked.end());
+  print(format == report::Format::kSarif      ? report::lint_sarif(lint, GPUWHY_VERSION)
+        : format == report::Format::kJson     ? report::lint_json(lint)
+        : format == report::Format::kMarkdown ? report::markdown({}, lint.diagnosis, identity())
+                                              : report::lint_text(lint, terminal_style()));
+  return plans.errors.empty() ? exit_status(lint.diagnosis.status) : kBadUsage;
+}
+
+}  // namespace gpuwhy::cli

@@ -1,0 +1,18 @@
+// A line of the user's file, as it should be.
+#pragma once
+
+#include "diagnose/case.h"
+
+namespace gpuwhy::diagnose {
+
+// Empty if the facts have no such line.
+std::string line_at(const Case& seen, const std::string& source);
+
+// With the first `part` replaced. Empty if the line does not have it.
+std::string with_replaced(std::string line, std::string_view part, std::string_view replacement);
+std::string without_path_entry(const std::string& line, const std::string& entry);
+
+// Gives a finding in a plan its place, and if it is a build that must change, the line that would install another.
+void locate(const Case& seen, Finding& finding);
+
+}  // namespace gpuwhy::diagnose

@@ -1,0 +1,32 @@
+// Shared by the rules for what a file plans.
+#pragma once
+
+#include "diagnose/corrections.h"
+#include "diagnose/verdict.h"
+
+namespace gpuwhy::diagnose {
+
+struct Remedy {
+  std::string advice;
+  std::string correction;  // of the line that the first evidence names
+};
+
+// In a post the file may not be the one in use, so there it only lends weight to what the symptoms suggest.
+inline void object(const Case& seen, Verdicts& verdicts, std::string cause, bool is_fault,
+                   std::vector<Evidence> evidence, Remedy remedy) {
+  if (!seen.facts.is_planned) {
+    if (is_fault) verdicts.push_back({std::move(cause), Stance::kSupports, std::move(evidence)});
+    return;
+  }
+  std::string place = evidence.front().source;
+  verdicts.push_back({std::move(cause),
+                      Stance::kShows,
+                      std::move(evidence),
+                      is_fault ? Standing::kFault : Standing::kWarning,
+                      {},
+                      {{std::move(remedy.advice)}},
+                      std::move(place),
+                      std::move(remedy.correction)});
+}
+
+}  // namespace gpuwhy::diagnose

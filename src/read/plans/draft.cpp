@@ -1,0 +1,155 @@
+#include "read/plans/draft.h"
+
+#include <fmt/format.h>
+
+#include "facts/text.h"
+#include "knowledge/builds.h"
+#include "knowledge/hardware.h"
+#include "knowledge/images.h"
+#include "knowledge/releases.h"
+
+namespace gpuwhy::read {
+namespace {
+
+using facts::Framework;
+using facts::Version;
+
+// What a framework that brings no CUDA of its own would miss in this image.
+void add_system_needs(const facts::BaseImage& image, const knowledge::FrameworkBuild& build, bool has_cudnn_otherwise,
+                      Framework& framework) {
+  const auto need = [&](const std::string& name, int wanted, std::optional<int> present) {
+    if (present == wanted) return;
+    framework.dependencies.push_back({.soname = fmt::format("lib{}.so.{}", name, wanted),
+                                      .needed_by = framework.name,
+                                      .is_linked = false,
+                                      .other_major = present ? fmt::format("lib{}.so.{}", name, *present) : ""});
+  };
+  need("cudart", build.cuda.major(), image.cuda ? std::optional(image.cuda->major()) : std::nullopt);
+  if (build.cudnn && !has_cudnn_otherwise) need("cudnn", build.cudnn->major(), image.cudnn);
+}
+
+}  // namespace
+
+Draft::Draft(facts::PlanKind kind, std::string name, const Spot& spot) : plan{kind, std::move(name)} {
+  plan.origin = cite(spot);
+}
+
+facts::Origin Draft::cite(const Spot& spot) {
+  plan.lines[spot.source] = spot.text;
+  return {spot.source, facts::Strength::kOutput, facts::Place::kImage};
+}
+
+void Draft::leave_unchecked(const std::string& what, const std::string& why) {
+  constexpr size_t kMostListed = 32;
+  std::string shown = what;
+  std::ranges::replace(shown, kUnknown, '?');
+  if (facts_.unchecked.size() < kMostListed &&
+      std::ranges::find(facts_.unchecked, shown, &facts::Unchecked::what) == facts_.unchecked.end())
+    facts_.unchecked.push_back({shown, why});
+}
+
+void Draft::add_sign(std::string id, std::string text, const Spot& spot) {
+  facts_.add_sign({std::move(id), std::move(text), "", cite(spot)});
+}
+
+void Draft::name_gpu(const std::string& name, const Spot& spot) {
+  const auto sm = knowledge::sm_of_typed_name(name);
+  if (sm && std::ranges::find(facts_.gpus, sm, &facts::Gpu::sm) == facts_.gpus.end())
+    facts_.gpus.push_back({.name = name, .sm = sm, .origin = cite(spot)});
+}
+
+void Draft::name_driver(const std::string& version, const Spot& spot) {
+  if (const auto parsed = Version::parse(version)) facts_.driver_version.add(*parsed, cite(spot));
+}
+
+void Draft::start_from(const std::string& image, const Spot& spot) {
+  knowledge::ImageContents contents = knowledge::contents_of_image(image);
+  std::ranges::replace(contents.image.name, kUnknown, '?');
+  if (is_unknown(image)) contents = {.image = {.name = contents.image.name}};
+  contents.image.origin = cite(spot);
+  plan.image = contents.image;
+  python = contents.python;
+  expansion_.is_unset_empty = contents.image.is_known;
+  if (contents.image.cuda) expansion_.variables["CUDA_VERSION"] = {kUnknown};
+  for (const auto& [name, value] : contents.variables) set_variable(name, value, spot);
+  for (facts::Package& package : contents.packages) {
+    package.origin = cite(spot);
+    installed_[package.name] = {package, spot};
+  }
+  plan.wants_gpu |= !contents.variables.empty();
+  if (!contents.image.is_known)
+    leave_unchecked(fmt::format("what {} holds", contents.image.name),
+                    is_unknown(image) ? "its name has a variable without a value" : "not a known image");
+}
+
+void Draft::set_variable(const std::string& name, const std::string& value, const Spot& spot) {
+  expansion_.variables[name] = value;
+  if (facts::is_one_of(name, {"LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES",
+                              "NVIDIA_DRIVER_CAPABILITIES", "NVIDIA_DISABLE_REQUIRE"}))
+    variable_origins_[name] = cite(spot);
+}
+
+void Draft::take_packages(const Draft& other) {
+  for (const auto& [name, package] : other.installed_) {
+    installed_[name] = package;
+    cite(package.spot);
+  }
+  runs_unread_steps |= other.runs_unread_steps;
+  mentions_cudnn |= other.mentions_cudnn;
+}
+
+void Draft::add_frameworks(facts::Facts& facts) const {
+  for (const auto& [name, one] : installed_) {
+    const facts::Package& package = one.package;
+    const std::string kind = knowledge::framework_of(name);
+    const bool is_twin = facts::is_one_of(name, {"onnxruntime", "tensorflow"}) && installed_.contains(name + "-gpu");
+    if (kind.empty() || is_twin) continue;
+    Framework framework{.name = kind, .package = package, .origin = package.origin, .is_presumed = one.is_presumed};
+    framework.cuda =
+        package.build == "nvidia" && plan.image ? plan.image->cuda : knowledge::cuda_of_build_tag(package.build);
+    framework.has_cuda = package.build != "cpu" && !facts::is_one_of(name, {"tensorflow-cpu", "onnxruntime"});
+    if (package.version == Version()) framework.package.reset();
+    if (framework.has_cuda && !framework.cuda && plan.image && plan.image->origin.source == package.origin.source)
+      framework.cuda = plan.image->cuda;
+    if (framework.has_cuda && !framework.cuda) {
+      facts.unchecked.push_back(
+          {fmt::format("the build of {} ({})", name, package.origin.source), "its version or its index is not known"});
+      continue;
+    }
+    const auto* build = knowledge::default_build(kind, package.version);
+    const bool leans_on_system = facts::is_one_of(kind, {"tensorflow", "onnxruntime"}) && one.extras.empty() &&
+                                 !one.is_condas && package.build != "nvidia";
+    const bool has_other_source = installed_.contains("torch") || installed_.contains("cudatoolkit");
+    if (framework.has_cuda && build != nullptr && leans_on_system && plan.image && plan.image->is_known) {
+      facts::BaseImage image = *plan.image;
+      const auto is_cudas = [](const facts::Deed& deed) {
+        return deed.subject.starts_with("cuda-") || facts::contains(deed.subject, "cuda-toolkit");
+      };
+      if (installed_.contains("cudatoolkit") || (!image.cuda && std::ranges::any_of(plan.system_packages, is_cudas)))
+        image.cuda = build->cuda;
+      add_system_needs(image, *build, mentions_cudnn, framework);
+      framework.is_presumed |= (runs_unread_steps || has_other_source) && !framework.dependencies.empty();
+    }
+    facts.frameworks.push_back(std::move(framework));
+  }
+}
+
+facts::Facts Draft::finish() const {
+  facts::Facts facts = facts_;
+  facts.is_planned = true;
+  facts.plan = plan;
+  for (const auto& [name, origin] : variable_origins_) {
+    std::string value = expansion_.variables.at(name);
+    if (is_unknown(value) && name != "LD_LIBRARY_PATH") continue;
+    std::ranges::replace(value, kUnknown, '?');
+    facts.environment[name].add(value, origin);
+  }
+  for (const auto& [name, one] : installed_) {
+    if (one.package.version != Version()) facts.packages.push_back(one.package);
+  }
+  if (python) facts.python = {.version = python};
+  add_frameworks(facts);
+  return facts;
+}
+
+}  // namespace gpuwhy::read

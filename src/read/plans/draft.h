@@ -1,0 +1,79 @@
+// An environment while its description is read: the lines are played through, and nothing is run.
+#pragma once
+
+#include "facts/facts.h"
+#include "facts/requirement.h"
+#include "read/plans/shell.h"
+#include "read/plans/source_file.h"
+
+namespace gpuwhy::read {
+
+struct Wish {
+  facts::Requirement requirement;
+  Spot spot;
+  bool is_presumed = false;  // a marker may leave it out
+};
+
+// One run of pip, uv or conda.
+struct Install {
+  std::vector<Wish> wishes;
+  std::vector<facts::Requirement> constraints;
+  std::string index;  // "cu121", "cpu", or "?" for one whose builds are not known; empty for PyPI
+  bool is_only_index = false;
+  bool upgrades = false;
+  bool reinstalls = false;
+  bool skips_dependencies = false;
+  bool is_condas = false;
+};
+
+struct Installed {
+  facts::Package package;
+  Spot spot;
+  std::vector<std::string> extras;
+  bool is_presumed = false;  // the version depends on the day of the install
+  bool is_condas = false;
+};
+
+class Draft {
+ public:
+  Draft(facts::PlanKind kind, std::string name, const Spot& spot);
+
+  facts::Plan plan;
+  std::optional<facts::Version> python;
+  bool runs_unread_steps = false;  // a script or a build may install anything
+  bool mentions_cudnn = false;
+
+  // Keeps the line's text for the report.
+  facts::Origin cite(const Spot& spot);
+  void leave_unchecked(const std::string& what, const std::string& why);
+  void add_sign(std::string id, std::string text, const Spot& spot);
+  // The GPU or the driver that a selector names.
+  void name_gpu(const std::string& name, const Spot& spot);
+  void name_driver(const std::string& version, const Spot& spot);
+
+  void start_from(const std::string& image, const Spot& spot);
+  void set_variable(const std::string& name, const std::string& value, const Spot& spot);
+  const Expansion& expansion() const { return expansion_; }
+
+  void install(const Install& install);
+  void uninstall(const std::string& name) { installed_.erase(name); }
+  // After a copy of another stage's Python environment.
+  void take_packages(const Draft& other);
+
+  facts::Facts finish() const;
+
+ private:
+  void install_torch(const Install& install, const Wish& wish);
+  void add(const Install& install, const Wish& wish);
+  void add_frameworks(facts::Facts& facts) const;
+
+  facts::Facts facts_;
+  Expansion expansion_;
+  std::map<std::string, facts::Origin> variable_origins_;
+  std::map<std::string, Installed> installed_;
+};
+
+// True for the packages that bear on the GPU.
+bool is_of_interest(const std::string& package);
+
+}  // namespace gpuwhy::read

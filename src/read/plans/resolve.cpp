@@ -1,0 +1,192 @@
+// Which build each install would bring, by pip's rules and the tables.
+#include "facts/text.h"
+#include "knowledge/builds.h"
+#include "knowledge/releases.h"
+#include "read/plans/draft.h"
+
+namespace gpuwhy::read {
+namespace {
+
+using facts::Requirement;
+using facts::Version;
+using knowledge::FrameworkBuild;
+
+bool is_companion(const std::string& name) { return facts::is_one_of(name, {"torchvision", "torchaudio"}); }
+
+std::string tag_of(const Version& cuda) { return "cu" + std::to_string(cuda.major() * 10 + cuda.minor()); }
+
+bool is_capped(const Requirement& wanted) {
+  return std::ranges::any_of(wanted.bounds, [](const Requirement::Bound& bound) {
+    return facts::is_one_of(bound.relation, {"==", "<", "<=", "~="});
+  });
+}
+
+// The releases of torch that this release of a companion goes with.
+std::vector<Version> torches_for(const Requirement& companion) {
+  std::vector<Version> versions;
+  for (const FrameworkBuild& build : knowledge::builds_of("torch")) {
+    const auto found = std::ranges::find(build.companions, companion.name, &Requirement::name);
+    if (found != build.companions.end() && companion.allows(found->pin().value_or(Version())))
+      versions.push_back(build.version);
+  }
+  return versions;
+}
+
+// A build with a local version beats PyPI's of the same release.
+const FrameworkBuild* newest_build(const Install& install, const Requirement& wanted,
+                                   const std::optional<Version>& python) {
+  const std::string index = wanted.build.empty() ? install.index : wanted.build;
+  const auto cuda = knowledge::cuda_of_build_tag(index);
+  const std::string framework = knowledge::framework_of(wanted.name);
+  const auto pin = wanted.pin();
+  const FrameworkBuild* best = nullptr;
+  for (const FrameworkBuild& build : knowledge::builds_of(framework)) {
+    const auto names_other_major = [&](const std::string& extra) {
+      return extra.starts_with("cuda") &&
+             facts::leading_int(extra.substr(4)).value_or(extra == "cuda" ? 12 : 0) != build.cuda.major() &&
+             framework == "jax";
+    };
+    const bool is_offered =
+        framework != "torch" ? (framework != "cupy" || build.requirement.name == wanted.name) &&
+                                   std::ranges::none_of(wanted.extras, names_other_major)
+                             : build.cuda == cuda ||
+                                   (build.index.empty() && !(cuda && (install.is_only_index || !wanted.build.empty())));
+    const bool is_allowed =
+        pin ? facts::includes(knowledge::builds_of(framework, *pin), &build)
+            : wanted.allows(build.version) &&
+                  (!python || (python->release() >= build.oldest_python && python->release() <= build.newest_python));
+    if (is_offered && is_allowed &&
+        (best == nullptr || build.version > best->version || (build.version == best->version && build.cuda == cuda)))
+      best = &build;
+  }
+  return best;
+}
+
+Wish constrained(const Install& install, Wish wish) {
+  const auto narrow = [&](const Requirement& other) {
+    if (other.name != wish.requirement.name) return;
+    wish.requirement.bounds.insert(wish.requirement.bounds.end(), other.bounds.begin(), other.bounds.end());
+    if (wish.requirement.build.empty()) wish.requirement.build = other.build;
+  };
+  for (const Requirement& constraint : install.constraints) narrow(constraint);
+  for (const Wish& other : install.wishes) {
+    if (other.is_presumed || wish.is_presumed || other.spot.source == wish.spot.source ||
+        other.requirement.name != wish.requirement.name)
+      continue;
+    if (!wish.requirement.pin() && other.requirement.pin()) wish.spot = other.spot;
+    narrow(other.requirement);
+  }
+  return wish;
+}
+
+// The wish for torch, also where only a companion's release decides it.
+std::optional<Wish> torch_wish(const Install& install) {
+  std::optional<Wish> torch;
+  for (const Wish& wish : install.wishes) {
+    if (wish.requirement.name == "torch" && !torch) torch = constrained(install, wish);
+  }
+  for (const Wish& listed : install.wishes) {
+    if (!is_companion(listed.requirement.name) || install.skips_dependencies) continue;
+    const Wish wish = constrained(install, listed);
+    if (!torch) torch = constrained(install, {{"torch"}, wish.spot, wish.is_presumed});
+    auto versions = wish.requirement.pin() ? torches_for(wish.requirement) : std::vector<Version>();
+    if (versions.empty() || torch->requirement.pin()) continue;
+    torch->spot = wish.spot;
+    torch->requirement.bounds.push_back({">=", versions.front()});
+    torch->requirement.bounds.push_back({"<=", versions.back()});
+  }
+  return torch;
+}
+
+}  // namespace
+
+bool is_of_interest(const std::string& package) {
+  return !knowledge::framework_of(package).empty() || is_companion(package) || facts::contains(package, "cudnn") ||
+         facts::is_one_of(package, {"cudatoolkit", "vllm", "xformers", "sglang", "unsloth", "jaxlib"});
+}
+
+void Draft::add(const Install& install, const Wish& wish) {
+  const Requirement& wanted = wish.requirement;
+  const std::string framework = knowledge::framework_of(wanted.name);
+  Installed added{{wanted.name, wanted.pin().value_or(Version()), wanted.build, cite(wish.spot)},
+                  wish.spot,
+                  wanted.extras,
+                  wish.is_presumed,
+                  install.is_condas};
+  const bool takes_index = framework == "torch" || is_companion(wanted.name);
+  if (takes_index && wanted.build.empty() && (install.index == "cpu" || install.is_only_index || install.is_condas))
+    added.package.build = install.index;
+  const bool is_tabled =
+      !framework.empty() && !install.is_condas && !(takes_index && install.index == "?" && wanted.build.empty());
+  if (const FrameworkBuild* build = is_tabled ? newest_build(install, wanted, python) : nullptr) {
+    if (!wanted.pin()) added.package.version = build->version;
+    if (added.package.build != "cpu" && (wanted.build.empty() || wanted.build.starts_with("cu")))
+      added.package.build = tag_of(build->cuda);
+    added.is_presumed |= !is_capped(wanted) && !(takes_index && install.is_only_index);
+  }
+  if (added.package.build == "?") added.package.build.clear();
+  const auto is_cuda_extra = [](const std::string& extra) { return extra.starts_with("cuda"); };
+  // Its CUDA part is often installed by other means.
+  if (wanted.name == "jax" && std::ranges::none_of(wanted.extras, is_cuda_extra)) {
+    added.package.build = wanted.extras.empty() || wanted.extras.front() == "cpu" ? "cpu" : "";
+    added.is_presumed = true;
+  }
+  added.is_presumed |= wanted.name == "onnxruntime";
+  if (!framework.empty() && framework != "torch")
+    std::erase_if(installed_, [&](const auto& entry) {
+      return knowledge::framework_of(entry.first) == framework && framework != "onnxruntime";
+    });
+  installed_[wanted.name] = std::move(added);
+}
+
+void Draft::install_torch(const Install& install, const Wish& wish) {
+  const auto present = installed_.find("torch");
+  if (present == installed_.end()) return add(install, wish);
+  const Installed earlier = present->second;
+  const Requirement& wanted = wish.requirement;
+  // NVIDIA's own build is a pre-release, which no pin matches.
+  const bool is_met =
+      earlier.package.version == Version()
+          ? !wanted.pin() || earlier.package.build != "nvidia"
+          : wanted.allows(earlier.package.version) && (wanted.build.empty() || wanted.build == earlier.package.build);
+  const bool is_named =
+      std::ranges::any_of(install.wishes, [](const Wish& one) { return one.requirement.name == "torch"; });
+  if (is_met && !install.reinstalls && !(install.upgrades && is_named && !wanted.pin())) return;
+  add(install, wish);
+  const facts::Package& now = installed_.at("torch").package;
+  // Whoever names an index means to replace it.
+  if (install.index.empty() && wanted.build.empty() && !earlier.is_presumed && !install.is_condas &&
+      now.title() != earlier.package.title()) {
+    const std::string before = earlier.package.build == "nvidia" ? "NVIDIA's own torch" : earlier.package.title();
+    plan.replacements.push_back(
+        {now.version == Version() ? "torch" : now.title(), before + " of " + earlier.spot.source, now.origin});
+  }
+}
+
+void Draft::install(const Install& install) {
+  constexpr size_t kMostWishes = 256;
+  if (install.wishes.size() > kMostWishes)
+    throw InputError(install.wishes[kMostWishes].spot.source + ": more than 256 GPU packages in one install");
+  const auto torch = torch_wish(install);
+  if (torch) install_torch(install, *torch);
+  for (const Wish& listed : install.wishes) {
+    const Wish wish = constrained(install, listed);
+    const std::string& name = wish.requirement.name;
+    const auto present = installed_.find(name);
+    mentions_cudnn |= facts::contains(name, "cudnn");
+    // Each of these pins a torch of its own choice.
+    if (facts::is_one_of(name, {"vllm", "xformers", "sglang", "unsloth"}) && !install.skips_dependencies &&
+        !(torch && torch->requirement.pin())) {
+      if (installed_.erase("torch") > 0)
+        leave_unchecked("the torch that " + name + " asks for (" + wish.spot.source + ")",
+                        "it may replace the one that is there");
+      installed_.erase("torchvision");
+    }
+    if (name == "jaxlib" && facts::contains(wish.requirement.build, "cuda")) installed_.erase("jax");
+    const bool is_met = present != installed_.end() && wish.requirement.extras.empty() &&
+                        wish.requirement.allows(present->second.package.version);
+    if (name != "torch" && (!is_met || install.upgrades || install.reinstalls)) add(install, wish);
+  }
+}
+
+}  // namespace gpuwhy::read

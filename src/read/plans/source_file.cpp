@@ -1,0 +1,74 @@
+#include "read/plans/source_file.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "facts/text.h"
+#include "os/root.h"
+
+namespace gpuwhy::read {
+
+SourceFile::SourceFile(std::string name, std::string_view text, int first_line)
+    : name_(std::move(name)), first_line_(first_line) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at) {
+    // A space that does not break comes with text pasted from a web page.
+    const bool is_hard_space = text.substr(at, 2) == "\xC2\xA0";
+    if (text[at] != '\r' || !facts::is_one_of(text.substr(at + 1, 1), {"\n", "\r"}))
+      plain += is_hard_space ? ' ' : text[at] == '\r' ? '\n' : text[at];
+    if (is_hard_space) ++at;
+  }
+  lines_ = facts::split(plain, '\n');
+}
+
+SourceFile SourceFile::load(const std::string& path) {
+  std::string text;
+  const std::string name = path == "-" ? "stdin" : path;
+  stream_input(path, UINT64_MAX, [&](std::string_view chunk) {
+    text += chunk;
+    if (text.size() > kLargestPlanFile)
+      throw InputError(fmt::format("{} is larger than {} MiB, the most that lint reads", name, kLargestPlanFile >> 20));
+  });
+  return {name, text};
+}
+
+std::string SourceFile::text() const { return facts::join(lines_, "\n"); }
+
+Spot SourceFile::spot(size_t line) const {
+  constexpr size_t kLongest = 2000;
+  return {fmt::format("{}:{}", name_, line + first_line_),
+          line < lines_.size() ? lines_[line].substr(0, kLongest) : ""};
+}
+
+void SourceFile::reject(size_t line, const std::string& problem) const {
+  throw InputError(spot(line).source + ": " + problem);
+}
+
+Includes::Includes(const std::string& folder)
+    : folder_(folder), real_folder_(folder.empty() ? "" : os::Root().real_path(folder)) {}
+
+std::optional<SourceFile> Includes::open(const std::string& path) {
+  constexpr std::uint64_t kCostOfOpening = 4096;
+  const std::string real = os::Root().real_path(path);
+  const auto status = os::Root().status(real);
+  if (real_folder_.empty() || !real.starts_with(real_folder_ == "/" ? "/" : real_folder_ + "/") || !status ||
+      !S_ISREG(status->st_mode))
+    return std::nullopt;
+  const std::uint64_t cost = status->st_size + kCostOfOpening;
+  if (cost > allowance_)
+    throw InputError(
+        fmt::format("{}: the includes add up to more than {} MiB or 1,000 files", path, kLargestPlanFile >> 20));
+  allowance_ -= cost;
+  taken_.insert(real);
+  return SourceFile::load(std::filesystem::path(path).lexically_normal());
+}
+
+bool Includes::stands_alone(const std::string& path) const { return !taken_.contains(os::Root().real_path(path)); }
+
+std::string beside(const SourceFile& file, const std::string& path) {
+  return std::filesystem::path(file.name()).parent_path() / path;
+}
+
+}  // namespace gpuwhy::read

@@ -1,0 +1,125 @@
+#include "report/lint.h"
+
+#include <fmt/format.h>
+
+#include "facts/json.h"
+#include "facts/text.h"
+#include "report/json.h"
+#include "report/terminal.h"
+#include "report/words.h"
+
+namespace gpuwhy::report {
+namespace {
+
+using diagnose::Finding;
+
+void finding_block(Terminal& out, const Finding& finding) {
+  const bool is_fault = finding.severity == diagnose::Severity::kFault;
+  out.wrap("", fmt::format("{}: {}: {} [{}]", finding.place, name(finding.severity), finding.summary, finding.cause),
+           Ink::kPlain, is_fault ? Ink::kRed : Ink::kYellow);
+  for (const diagnose::Evidence& item : finding.evidence) {
+    const bool is_obvious = item.source == finding.place || item.source == "inference";
+    out.item(&item == &finding.evidence.front() ? "Evidence" : "",
+             is_obvious ? item.text : fmt::format("{} ({})", item.text, item.source));
+  }
+  if (!finding.fixes.empty()) out.item("Fix", finding.fixes.front().text);
+  const auto change = [&](char sign, std::string_view line) {
+    out.command(2, fmt::format("{} {}", sign, facts::trim(line).empty() ? "" : line));
+  };
+  if (!finding.correction.empty()) change('-', finding.line);
+  for (const std::string& line : facts::words(finding.correction, "\n")) change('+', line);
+  out.gap();
+}
+
+std::string as_uri(std::string_view path) {
+  std::string uri = path.starts_with('/') ? "file://" : "";
+  for (const char c : path) {
+    const bool is_plain = facts::is_letter(c) || facts::is_digit(c) || facts::contains("/-._~", {&c, 1});
+    uri += is_plain ? std::string{c} : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return uri;
+}
+
+Json sarif_result(const Finding& finding) {
+  const auto [file, line] = file_and_line(finding.place);
+  const Json artifact = {{"uri", as_uri(file)}};
+  std::string message = finding.summary;
+  for (const diagnose::Evidence& item : finding.evidence) message += "\n" + item.text;
+  if (!finding.fixes.empty()) message += "\n" + finding.fixes.front().text;
+  Json result = {
+      {"ruleId", finding.cause},
+      {"level", finding.severity == diagnose::Severity::kFault ? "error" : "warning"},
+      {"message", {{"text", message}}},
+      {"locations",
+       Json::array({{{"physicalLocation", {{"artifactLocation", artifact}, {"region", {{"startLine", line}}}}}}})}};
+  if (finding.correction.empty()) return result;
+  const Json replacement = {{"deletedRegion", {{"startLine", line}}},
+                            {"insertedContent", {{"text", finding.correction}}}};
+  result["fixes"] =
+      Json::array({{{"artifactChanges",
+                     Json::array({{{"artifactLocation", artifact}, {"replacements", Json::array({replacement})}}})}}});
+  return result;
+}
+
+}  // namespace
+
+std::string lint_text(const Lint& lint, const Style& style) {
+  Terminal out(style);
+  const auto& findings = lint.diagnosis.findings;
+  for (const Finding& finding : findings) finding_block(out, finding);
+  const auto counted = [](auto count, const char* thing) {
+    return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+  };
+  const auto faults = std::ranges::count(findings, diagnose::Severity::kFault, &Finding::severity);
+  out.wrap("",
+           fmt::format("{} and {} in {}{}.", counted(faults, "fault"),
+                       counted(std::ssize(findings) - faults, "warning"), counted(lint.files, "file"),
+                       lint.errors.empty() ? "" : "; " + counted(lint.errors.size(), "other") + " could not be read"),
+           Ink::kPlain, ink_of(lint.diagnosis.status));
+  for (const std::string& note : lint.diagnosis.notes) out.item("Note", note);
+  constexpr size_t kMostListed = 12;
+  const auto& unchecked = lint.diagnosis.unchecked;
+  for (size_t at = 0; at < std::min(unchecked.size(), kMostListed); ++at)
+    out.wrap(at == 0 ? "Not checked: " : "             ", unchecked[at].what + ": " + unchecked[at].why);
+  if (unchecked.size() > kMostListed)
+    out.wrap("             ", fmt::format("and {} more, which --format json lists", unchecked.size() - kMostListed));
+  return out.text();
+}
+
+std::string lint_json(const Lint& lint) {
+  Json document = as_json(lint.diagnosis);
+  document["errors"] = lint.errors;
+  document["facts"]["plans"] = Json::array();
+  for (const facts::Facts& plan : lint.plans) document["facts"]["plans"].push_back(facts::as_json(plan));
+  return dump(document);
+}
+
+std::string lint_sarif(const Lint& lint, std::string_view version) {
+  Json rules = Json::array();
+  Json results = Json::array();
+  for (const Finding& finding : lint.diagnosis.findings) {
+    const knowledge::Page& page = knowledge::page(knowledge::cause(finding.cause));
+    const Json rule = {{"id", finding.cause},
+                       {"shortDescription", {{"text", page.summary}}},
+                       {"fullDescription", {{"text", page.meaning}}}};
+    if (!facts::includes(rules, rule)) rules.push_back(rule);
+    results.push_back(sarif_result(finding));
+  }
+  Json notifications = Json::array();
+  for (const std::string& error : lint.errors)
+    notifications.push_back({{"level", "error"}, {"message", {{"text", error}}}});
+  for (const auto& item : lint.diagnosis.unchecked)
+    notifications.push_back(
+        {{"level", "note"}, {"message", {{"text", "Not checked: " + item.what + ": " + item.why}}}});
+  const Json run = {
+      {"tool", {{"driver", {{"name", "gpuwhy"}, {"version", version}, {"rules", rules}}}}},
+      {"invocations",
+       Json::array({{{"executionSuccessful", lint.errors.empty()}, {"toolExecutionNotifications", notifications}}})},
+      {"results", results}};
+  return dump(
+      {{"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
+       {"version", "2.1.0"},
+       {"runs", Json::array({run})}});
+}
+
+}  // namespace gpuwhy::report
