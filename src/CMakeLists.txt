@@ -20,8 +20,9 @@ add_part(trace USES os facts LINKS ${LIB_dw} ${LIB_elf} ${LIB_z} ${LIB_lzma} ${L
 add_part(collect USES os facts knowledge read trace)
 add_part(diagnose USES facts knowledge compat)
 add_part(prove USES os facts knowledge compat trace collect diagnose)
+add_part(fleet USES os facts knowledge read LINKS Threads::Threads)
 add_part(report USES facts knowledge compat diagnose LINKS ${LIB_utf8proc})
-add_part(cli USES os facts knowledge compat read trace collect diagnose prove report)
+add_part(cli USES os facts knowledge compat read trace collect diagnose prove fleet report)
 
 file(GLOB_RECURSE data_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/data/*.toml" "${PROJECT_SOURCE_DIR}/data/*.tsv")
 embed_files(gpuwhy_knowledge embedded_data "${PROJECT_SOURCE_DIR}/data" ${data_files})

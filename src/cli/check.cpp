@@ -2,6 +2,9 @@
 #include "cli/output.h"
 #include "cli/subject.h"
 #include "collect/machine.h"
+#include "collect/main_process.h"
+#include "collect/program.h"
+#include "diagnose/nodes.h"
 #include "prove/prove.h"
 
 namespace gpuwhy::cli {
@@ -20,11 +23,36 @@ facts::Facts examine_machine(const CheckOptions& options, const os::Environment&
   return facts;
 }
 
+facts::Facts examine_here(const CheckOptions& options, const LayerListener& listener) {
+  const auto scene = options.as_main_process ? collect::main_process() : std::nullopt;
+  if (!scene) {
+    facts::Facts facts = examine_machine(options, os::current_environment(), listener);
+    if (options.as_main_process)
+      facts.unchecked.push_back({"the main process's environment", "this user may not read it"});
+    return facts;
+  }
+  collect::enter(*scene);
+  CheckOptions its = options;
+  if (options.python.empty() && options.program.empty() && !options.driver_only) {
+    its.python = options_for(scene->command, scene->executable, scene->environment, options.timeout_seconds).python;
+    its.needs_python = false;
+  }
+  return examine_machine(its, scene->environment, listener);
+}
+
 int check(const CheckOptions& options, report::Format format) {
+  if (format == report::Format::kPrometheus) {
+    // A monitor asks about the machine, not about whichever Python is first on its path.
+    CheckOptions monitor = options;
+    monitor.driver_only = true;
+    const facts::Facts facts = examine_here(monitor);
+    const diagnose::Diagnosis diagnosis = diagnose::diagnose(facts);
+    print(report::prometheus(facts, diagnosis));
+    const diagnose::NodeState state = diagnose::state_of(facts, diagnosis);
+    return state == diagnose::NodeState::kBusy ? 0 : exit_status(diagnose::status_of_fleet({{.state = state}}));
+  }
   const auto show = [](const diagnose::LayerLine& line) { print(report::layer_text(line, terminal_style())); };
-  return conclude(
-      examine_machine(options, os::current_environment(), format == report::Format::kText ? show : LayerListener()),
-      format);
+  return conclude(examine_here(options, format == report::Format::kText ? show : LayerListener()), format);
 }
 
 }  // namespace gpuwhy::cli

@@ -27,8 +27,9 @@ struct CheckOptions {
   std::string program;
   std::string python;
   bool quick = false;
-  bool uses_active_python = true;
+  bool driver_only = false;  // unless a Python or a program is named
   bool needs_python = true;  // it is an error if the one that is named does not answer
+  bool as_main_process = false;
 };
 
 // The machine that the user names in place of this one.
@@ -67,11 +68,21 @@ struct LintOptions {
   TargetOptions target;
 };
 
+struct SnapshotOptions {
+  CheckOptions check;
+  std::string file;
+  bool test = false;
+  double within_seconds = 0;
+};
+
 using LayerListener = std::function<void(const diagnose::LayerLine&)>;
 
 // All that `check` observes, experiments included.
 facts::Facts examine_machine(const CheckOptions& options, const os::Environment& environment,
                              const LayerListener& listener = {});
+
+// The same in our own environment, or in the main process's.
+facts::Facts examine_here(const CheckOptions& options, const LayerListener& listener = {});
 
 // All that `test` observes.
 facts::Facts test_machine(const TestOptions& options);
@@ -82,6 +93,8 @@ int check(const CheckOptions& options, report::Format format);
 int run(const RunOptions& options, report::Format format);
 int advise(const AdviseOptions& options, report::Format format);
 int explain(const std::vector<std::string>& files, std::uint64_t max_bytes, report::Format format);
+int snapshot(const SnapshotOptions& options, report::Format format);
+int diff(const std::vector<std::string>& paths, report::Format format);
 int causes(const std::string& id, report::Format format);
 
 int run_command_line(int argc, char** argv);

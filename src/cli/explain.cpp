@@ -1,14 +1,23 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "read/reader.h"
+#include "read/snapshots.h"
 
 namespace gpuwhy::cli {
 
 int explain(const std::vector<std::string>& files, std::uint64_t max_bytes, report::Format format) {
   facts::Facts facts;
   read::Reader reader(facts);
-  for (const std::string& file : files) reader.read_file(file, max_bytes);
-  return conclude(facts, format);
+  std::optional<facts::Facts> machine;
+  for (const std::string& file : files) {
+    auto snapshot = reader.read_file(file, max_bytes);
+    if (snapshot && machine) throw UsageError("two snapshots are two cases; compare them with gpuwhy diff");
+    if (snapshot) machine = std::move(snapshot);
+  }
+  if (!machine) return conclude(facts, format);
+  if (files.size() > 1) read::add_log(facts, {.name = "the program", .fate = facts::Fate::kRunning}, *machine);
+  print_layers(*machine, format);
+  return conclude(*machine, format);
 }
 
 }  // namespace gpuwhy::cli

@@ -16,6 +16,11 @@ void print(std::string_view text, int destination = STDOUT_FILENO);
 void tell(std::string_view message);
 std::string render(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, report::Format format,
                    int destination = STDOUT_FILENO);
+// The file is replaced whole or not at all.
+void save(const std::string& path, std::string_view text);
+// The lines that `check` prints as it goes, for facts that came all at once.
+void print_layers(const facts::Facts& facts, report::Format format,
+                  knowledge::Layer last = knowledge::Layer::kFramework);
 // Diagnoses, prints the report and gives the exit status.
 int conclude(const facts::Facts& facts, report::Format format);
 

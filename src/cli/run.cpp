@@ -23,19 +23,6 @@ constexpr int kNotExecutable = 126;
 constexpr int kNotFound = 127;
 constexpr int kSignalBase = 128;
 
-// The program is examined from its files only: it has just been run, or is about to be.
-CheckOptions options_for(const std::string& command, const std::string& executable, const os::Environment& environment,
-                         double timeout) {
-  CheckOptions options{.timeout_seconds = timeout, .quick = true, .uses_active_python = false, .needs_python = false};
-  if (facts::file_name(executable).starts_with("python")) {
-    // By the name that it was started with, as a virtual environment's is a link to another.
-    options.python = os::find_program(command, environment).empty() ? executable : command;
-  } else if (os::ElfFile(executable).is_elf()) {
-    options.program = executable;
-  }
-  return options;
-}
-
 class Reporter {
  public:
   Reporter(const RunOptions& options, report::Format format) : options_(options), format_(format) {
@@ -97,7 +84,7 @@ facts::Change proved_change(const RunOptions& options) {
   const std::string& command = options.command.front();
   CheckOptions check =
       options_for(command, os::find_program(command, environment), environment, options.timeout_seconds);
-  check.uses_active_python = check.python.empty() && check.program.empty();
+  check.driver_only = false;
   facts::Facts facts = examine_machine(check, environment);
   diagnose::Diagnosis diagnosis = diagnose::diagnose(facts);
   // A framework is imported only if its files give a reason.

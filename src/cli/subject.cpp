@@ -24,13 +24,25 @@ collect::Subject subject_of(const CheckOptions& options, const os::Environment& 
   collect::Subject subject{.python = options.python, .runs_frameworks = !options.quick};
   if (!options.program.empty()) subject.program = find_elf_program(options.program, environment);
   if (options.python.empty()) {
-    if (options.program.empty() && options.uses_active_python) subject.python = collect::active_python(environment);
+    if (options.program.empty() && !options.driver_only) subject.python = collect::active_python(environment);
   } else if (os::Root().exists(options.python + "/bin/python")) {
     subject.python += "/bin/python";
   } else if (os::find_program(options.python, environment).empty()) {
     throw UsageError("cannot find the Python " + options.python);
   }
   return subject;
+}
+
+CheckOptions options_for(const std::string& command, const std::string& executable, const os::Environment& environment,
+                         double timeout) {
+  CheckOptions options{.timeout_seconds = timeout, .quick = true, .driver_only = true, .needs_python = false};
+  if (facts::file_name(executable).starts_with("python")) {
+    // By the name that it was started with, as a virtual environment's is a link to another.
+    options.python = os::find_program(command, environment).empty() ? executable : command;
+  } else if (os::ElfFile(executable).is_elf()) {
+    options.program = executable;
+  }
+  return options;
 }
 
 std::string why_python_failed(const facts::Facts& facts) {

@@ -7,6 +7,9 @@
 namespace gpuwhy::cli {
 
 collect::Subject subject_of(const CheckOptions& options, const os::Environment& environment);
+// To examine a program from its files only, as it has just been run or is about to be.
+CheckOptions options_for(const std::string& command, const std::string& executable, const os::Environment& environment,
+                         double timeout);
 std::string why_python_failed(const facts::Facts& facts);
 trace::Clock::duration as_duration(double seconds);
 

@@ -51,9 +51,7 @@ facts::Facts test_machine(const TestOptions& options) {
 
 int test(const TestOptions& options, report::Format format) {
   const facts::Facts facts = test_machine(options);
-  for (int layer = 0;
-       !facts.test && format == report::Format::kText && layer <= static_cast<int>(knowledge::Layer::kDevice); ++layer)
-    print(report::layer_text(diagnose::probed_layer(facts, static_cast<knowledge::Layer>(layer)), terminal_style()));
+  print_layers(facts, format, knowledge::Layer::kDevice);
   return conclude(facts, format);
 }
 

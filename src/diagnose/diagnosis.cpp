@@ -9,10 +9,10 @@ namespace gpuwhy::diagnose {
 Diagnosis diagnose(const facts::Facts& facts) {
   const Case seen(facts);
   Verdicts verdicts;
-  for (const auto judge :
-       {judge_experiments, judge_hardware, judge_kernel_module, judge_driver_state, judge_access, judge_visibility,
-        judge_driver_library, judge_device, judge_build, judge_passed_probe, judge_framework_builds,
-        judge_cuda_libraries, judge_companions, judge_program, judge_load, judge_planned_access, judge_planned_image}) {
+  for (const auto judge : {judge_experiments, judge_hardware, judge_kernel_module, judge_driver_state, judge_access,
+                           judge_visibility, judge_driver_library, judge_device, judge_build, judge_passed_probe,
+                           judge_framework_builds, judge_cuda_libraries, judge_companions, judge_program, judge_load,
+                           judge_planned_access, judge_planned_image, judge_pod}) {
     judge(seen, verdicts);
   }
   judge_clues(seen, verdicts, knowledge::clues());

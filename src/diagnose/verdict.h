@@ -60,6 +60,9 @@ inline const char* cause_of_wrong_libcuda(const facts::Library& library) {
                                                        : "libcuda-shadowed";
 }
 
+// True for a real pod whose spec asks for no GPU, and that has none.
+bool was_given_no_gpu(const Case& seen);
+
 // In rules/, a file each.
 void judge_access(const Case& seen, Verdicts& verdicts);
 void judge_build(const Case& seen, Verdicts& verdicts);
@@ -70,6 +73,7 @@ void judge_framework_builds(const Case& seen, Verdicts& verdicts);
 void judge_planned_access(const Case& seen, Verdicts& verdicts);
 void judge_planned_image(const Case& seen, Verdicts& verdicts);
 void judge_load(const Case& seen, Verdicts& verdicts);
+void judge_pod(const Case& seen, Verdicts& verdicts);
 void judge_program(const Case& seen, Verdicts& verdicts);
 void judge_passed_probe(const Case& seen, Verdicts& verdicts);
 void judge_device(const Case& seen, Verdicts& verdicts);

@@ -60,6 +60,11 @@ class Fact {
     keep({State::kUnknown, {}, std::move(origin), std::move(reason)});
   }
 
+  void keep(Observation<T> observation) {
+    if (observations_.size() == kMaxObservations) observations_.pop_back();
+    observations_.push_back(std::move(observation));
+  }
+
   const std::vector<Observation<T>>& observations() const { return observations_; }
 
   // The stronger observation wins, then the one nearest the failure, then the first.
@@ -90,11 +95,6 @@ class Fact {
     } else {
       return a.value == b.value;
     }
-  }
-
-  void keep(Observation<T> observation) {
-    if (observations_.size() == kMaxObservations) observations_.pop_back();
-    observations_.push_back(std::move(observation));
   }
 
   std::vector<Observation<T>> observations_;

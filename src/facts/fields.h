@@ -28,7 +28,7 @@ inline Names names(Skip) {
           "another-works", "out-of-time", "in-use",     "not-chosen"};
 }
 inline Names names(Activity) { return {"blocked", "spinning", "working"}; }
-inline Names names(Fate) { return {"exited", "signalled", "silent", "sampled"}; }
+inline Names names(Fate) { return {"exited", "signalled", "silent", "sampled", "running"}; }
 inline Names names(PlanKind) { return {"image", "packages", "service", "pod", "job"}; }
 // These are also the steps of the probe.
 inline Names names(Trial) {
@@ -248,6 +248,7 @@ void fields(Is<ProgramRun> auto& it, auto visit) {
   visit("mapped", it.mapped);
   visit("libcuda", it.libcuda);
   visit("stalls", it.stalls);
+  visit("outlived_crash", it.outlived_crash);
 }
 
 void fields(Is<Measurement> auto& it, auto visit) {
@@ -274,6 +275,7 @@ void fields(Is<UnderLoad> auto& it, auto visit) {
   visit("new_memory_errors", it.new_memory_errors);
   visit("link_width", it.link_width);
   visit("link_generation", it.link_generation);
+  visit("power_capped", it.power_capped);
 }
 
 void fields(Is<LoadTest> auto& it, auto visit) {

@@ -36,6 +36,7 @@ struct UnderLoad {
   std::int64_t new_memory_errors = 0;
   std::optional<int> link_width;  // the best that was seen
   std::optional<int> link_generation;
+  int power_capped = 0;  // in how many samples
 };
 
 struct LoadTest {

@@ -1,4 +1,4 @@
-// What became of the user's own program under `gpuwhy run`.
+// What became of the user's own program under `gpuwhy run`, or as its log tells.
 #pragma once
 
 #include <optional>
@@ -22,7 +22,7 @@ struct Stall {
   std::vector<Frame> earlier_python_frames;
 };
 
-enum class Fate { kExited, kSignalled, kSilent, kSampled };
+enum class Fate { kExited, kSignalled, kSilent, kSampled, kRunning };
 
 struct ProgramRun {
   std::string name;
@@ -36,6 +36,7 @@ struct ProgramRun {
   std::vector<std::string> mapped;
   std::optional<Library> libcuda;  // if it mapped another than the driver's probe did
   std::vector<Stall> stalls;
+  bool outlived_crash = false;  // it was another process of the job that crashed
 };
 
 }  // namespace gpuwhy::facts

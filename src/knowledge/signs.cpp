@@ -42,15 +42,20 @@ const std::vector<SignKind>& sign_kinds() {
   return all;
 }
 
-const SignKind& sign_kind(std::string_view id) {
+const SignKind* find_sign_kind(std::string_view id) {
   static const auto by_id = [] {
     std::map<std::string_view, const SignKind*> index;
     for (const SignKind& kind : sign_kinds()) index.emplace(kind.id, &kind);
     return index;
   }();
   const auto found = by_id.find(id);
-  if (found == by_id.end()) throw std::logic_error("no sign " + std::string(id));
-  return *found->second;
+  return found == by_id.end() ? nullptr : found->second;
+}
+
+const SignKind& sign_kind(std::string_view id) {
+  const SignKind* kind = find_sign_kind(id);
+  if (kind == nullptr) throw std::logic_error("no sign " + std::string(id));
+  return *kind;
 }
 
 const SignKind* sign_of_error(Api api, int code) {

@@ -34,6 +34,8 @@ struct SignKind {
 
 const std::vector<SignKind>& sign_kinds();
 const SignKind& sign_kind(std::string_view id);
+// Null for an id that data/ does not have.
+const SignKind* find_sign_kind(std::string_view id);
 
 // Null for a number that no sign claims.
 const SignKind* sign_of_error(Api api, int code);

@@ -6,6 +6,7 @@
 #include "read/json_text.h"
 #include "read/line_splitter.h"
 #include "read/plans/plans.h"
+#include "read/snapshots.h"
 
 namespace gpuwhy::read {
 namespace {
@@ -50,19 +51,22 @@ void Reader::take(std::string_view raw, std::string_view name, std::uint64_t num
   }
 }
 
-void Reader::read_file(const std::string& path, std::uint64_t limit) {
+std::optional<facts::Facts> Reader::read_file(const std::string& path, std::uint64_t limit) {
   const std::string name = path == "-" ? "stdin" : path;
   LineSplitter splitter([&](std::string_view line, std::uint64_t number) { take(line, name, number); });
   std::string start;
-  const InputEnd end = stream_input(path, limit, [&](std::string_view chunk) {
+  SnapshotCatcher catcher(name, [&](std::string_view chunk) {
     start += chunk.substr(0, kPostBytes - start.size());
     splitter.feed(chunk);
   });
+  const InputEnd end = stream_input(path, limit, [&](std::string_view chunk) { catcher.feed(chunk); });
+  if (auto snapshot = catcher.finish()) return snapshot;
   splitter.finish();
   add_plan_in_text(name, start, facts_);
   dispatcher_.end_file();
   if (end.bytes == 0) facts_.unchecked.push_back({name, "it is empty"});
   if (end.cut_short) facts_.unchecked.push_back({"the end of " + name, "its gzip data is cut short or damaged"});
+  return std::nullopt;
 }
 
 void Reader::read_text(std::string_view name, std::string_view text) {

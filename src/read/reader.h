@@ -19,8 +19,8 @@ class Reader {
  public:
   explicit Reader(facts::Facts& facts);
 
-  // Throws InputError.
-  void read_file(const std::string& path, std::uint64_t limit = kDefaultSizeLimit);
+  // A snapshot is no text to be read: it is given back, and adds nothing to the case. Throws InputError.
+  std::optional<facts::Facts> read_file(const std::string& path, std::uint64_t limit = kDefaultSizeLimit);
   void read_text(std::string_view name, std::string_view text);
 
  private:

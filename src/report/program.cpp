@@ -75,6 +75,8 @@ std::string headline(const facts::ProgramRun& run) {
       return fmt::format("{} was ended by signal {}.", run.name, run.status);
     case facts::Fate::kSilent:
       return fmt::format("{} has printed nothing for {:g} s.", run.name, run.silent_seconds);
+    case facts::Fate::kRunning:
+      return fmt::format("The log of {} shows trouble.", run.name);
     default:
       return "The job was looked at twice, and left running.";
   }

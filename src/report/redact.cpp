@@ -34,19 +34,19 @@ const std::vector<std::pair<std::string, Regex>>& private_parts() {
   return parts;
 }
 
-bool is_word_character(std::string_view text, size_t at) {
-  return at < text.size() &&
-         (facts::is_letter(text[at]) || facts::is_digit(text[at]) || text[at] == '_' || text[at] == '-');
-}
-
 void replace_word(std::string& text, const std::string& word, std::string_view replacement) {
   constexpr size_t kShortest = 3;
   // These are everyone's, and also words of the report itself.
   if (word.size() < kShortest ||
       facts::is_one_of(word, {"root", "/root", "user", "admin", "nvidia", "cuda", "gpu", "ubuntu", "localhost"}))
     return;
+  // A longer name is private in "maria-env" too; a short one may be part of an ordinary word there.
+  const auto is_word_character = [&](size_t at) {
+    return at < text.size() && (facts::is_letter(text[at]) || facts::is_digit(text[at]) ||
+                                (word.size() == kShortest && (text[at] == '_' || text[at] == '-')));
+  };
   for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
-    if (!is_word_character(text, at - 1) && !is_word_character(text, at + word.size())) {
+    if (!is_word_character(at - 1) && !is_word_character(at + word.size())) {
       text.replace(at, word.size(), replacement);
       at += replacement.size() - 1;
     }

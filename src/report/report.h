@@ -29,6 +29,9 @@ std::string layer_text(const diagnose::LayerLine& line, const Style& style);
 std::string text(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, const Style& style);
 std::string markdown(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, const Identity& identity);
 std::string json(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis);
+std::string prometheus(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis);
+// Redacted. As Markdown, it stands in a fence.
+std::string snapshot(const facts::Facts& facts, Format format, const Identity& identity, std::string_view made_by);
 
 std::string install_advice(const diagnose::InstallAdvice& advice, Format format, const Style& style,
                            const Identity& identity);

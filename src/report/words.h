@@ -7,6 +7,7 @@
 
 #include "diagnose/diagnosis.h"
 #include "diagnose/layers.h"
+#include "diagnose/nodes.h"
 
 namespace gpuwhy::report {
 
@@ -23,6 +24,10 @@ inline std::string name(diagnose::Confidence confidence) {
 }
 
 inline std::string name(diagnose::Mark mark) { return std::array{"ok", "FAIL", "--"}.at(static_cast<size_t>(mark)); }
+
+inline std::string name(diagnose::NodeState state) {
+  return std::array{"ok", "warning", "fault", "unknown", "busy", "unreachable", "hung"}.at(static_cast<size_t>(state));
+}
 
 inline std::string who(const knowledge::Fix& fix) { return fix.needs_admin ? "admin" : "user"; }
 
@@ -51,8 +56,9 @@ inline std::string verdict(const facts::Facts& facts, const diagnose::Diagnosis&
   if (facts.program && !facts.live && diagnosis.status == diagnose::Status::kUnknown)
     return "Nothing points to the GPU.";
   if (facts.test && diagnosis.findings.empty())
-    return diagnosis.status == diagnose::Status::kOk ? "All that ran is right, and as fast as it should be."
-                                                     : "The test did not finish.";
+    return diagnosis.status == diagnose::Status::kOk
+               ? "All that ran is right, and no speed that was judged falls short."
+               : "The test did not finish.";
   if (diagnosis.status != diagnose::Status::kUnknown)
     return facts.live ? "The GPU works: no fault found." : "No fault found.";
   if (facts.program ||

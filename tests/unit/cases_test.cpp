@@ -47,8 +47,8 @@ TEST(Cases, EachGetsItsAnswer) {
 }
 
 TEST(Cases, CoverEveryCause) {
-  // Only `run` and `lint` can name these.
-  std::set<std::string> covered = {"program-crash", "framework-replaced"};
+  // Only `run`, `lint` and `pod` can name these.
+  std::set<std::string> covered = {"program-crash", "framework-replaced", "gpus-all-allocated"};
   for (const TextCase& one : text_cases()) covered.insert(one.wanted);
   for (const auto& cause : knowledge::causes()) EXPECT_THAT(covered, testing::Contains(cause.id));
 }

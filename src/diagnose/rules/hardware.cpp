@@ -12,7 +12,7 @@ namespace gpuwhy::diagnose {
 namespace {
 
 void absence(const Case& seen, Verdicts& verdicts) {
-  if (!seen.facts.live || !seen.cuda_failed_to_start() || !seen.gpus().empty()) return;
+  if (!seen.facts.live || !seen.cuda_failed_to_start() || !seen.gpus().empty() || was_given_no_gpu(seen)) return;
   const auto count = seen.get(seen.facts.pci_gpu_count);
   const auto blacklist = seen.get(seen.facts.module_blacklist);
   if (count.is_known() && count.value == 0 && blacklist.is_known()) {

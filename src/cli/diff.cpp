@@ -1,0 +1,27 @@
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "os/root.h"
+#include "read/snapshots.h"
+#include "report/machines.h"
+
+namespace gpuwhy::cli {
+
+int diff(const std::vector<std::string>& paths, report::Format format) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    const auto status = os::Root().status(path);
+    const bool is_folder = status && S_ISDIR(status->st_mode);
+    if (!is_folder) files.push_back(path);
+    for (const std::string& name : is_folder ? os::Root().list(path) : std::vector<std::string>()) {
+      if (name.ends_with(".json")) files.push_back(path + (path.ends_with('/') ? "" : "/") + name);
+    }
+  }
+  if (files.size() < 2) throw UsageError("diff needs two snapshots or more, or a folder of them");
+  diagnose::Grouping grouping;
+  for (const std::string& file : files) grouping.add(file, diagnose::traits_of(read::snapshot_from_file(file)));
+  const auto groups = grouping.groups();
+  print(report::differences(groups, format, terminal_style(), identity()));
+  return groups.size() > 1 ? 1 : 0;
+}
+
+}  // namespace gpuwhy::cli

@@ -1,0 +1,145 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <iostream>
+#include <set>
+
+#include "cli/clusters.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/subject.h"
+#include "facts/text.h"
+#include "read/plans/source_file.h"
+#include "read/reader.h"
+#include "read/snapshots.h"
+#include "report/escape.h"
+#include "report/machines.h"
+
+namespace gpuwhy::cli {
+namespace {
+
+using diagnose::NodeState;
+using diagnose::NodeVerdict;
+using Kind = fleet::Answer::Kind;
+using Way = FleetOptions::Way;
+
+std::vector<std::string> hosts_of(const FleetOptions& options) {
+  std::vector<std::string> hosts = options.hosts;
+  // The first word of each line, so that an MPI host file will do.
+  for (const std::string& line : options.hosts_file.empty()
+                                     ? std::vector<std::string>()
+                                     : std::vector(read::SourceFile::load(options.hosts_file).lines())) {
+    if (const auto words = facts::words(line.substr(0, line.find('#'))); !words.empty()) hosts.push_back(words.front());
+  }
+  std::erase_if(
+      hosts, [seen = std::set<std::string>()](const std::string& host) mutable { return !seen.insert(host).second; });
+  if (hosts.empty()) throw UsageError("name the hosts, or a file of them with --hosts-file");
+  return hosts;
+}
+
+void confirm(const fleet::Survey& survey, bool yes) {
+  const std::string plan = fmt::format("a pod with one GPU on each of {} GPU node(s) in the context \"{}\"",
+                                       survey.visits.size(), survey.context);
+  if (yes) return tell("starting " + plan);
+  if (isatty(STDIN_FILENO) == 0) throw UsageError("this would start " + plan + "; confirm with --yes");
+  print("Start " + report::printable(plan) + "? [y/N] ", STDERR_FILENO);
+  std::string reply;
+  std::getline(std::cin, reply);
+  if (!facts::is_one_of(facts::lower(facts::trim(reply)), {"y", "yes"})) throw UsageError("nothing was started");
+}
+
+// A name from the cluster must not lead out of the folder.
+std::string file_for(const std::string& folder, const std::string& node) {
+  std::string name;
+  for (const char c : node.substr(0, 200)) {
+    const bool is_plain =
+        facts::is_letter(c) || facts::is_digit(c) || (!name.empty() && facts::contains("-._@", {&c, 1}));
+    name += is_plain ? std::string{c} : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return folder + "/" + name + ".json";
+}
+
+NodeVerdict from_messages(const std::string& node, const std::string& messages) {
+  facts::Facts facts;
+  read::Reader(facts).read_text("the cluster", messages);
+  const NodeVerdict verdict = diagnose::judge_node(node, facts);
+  return verdict.state == NodeState::kFault ? verdict : NodeVerdict{node, NodeState::kUnreachable, "", messages};
+}
+
+NodeVerdict judge(const std::string& node, const fleet::Answer& answer, const std::string& folder,
+                  std::vector<facts::Unchecked>& unchecked) {
+  if (!answer.left_behind.empty())
+    tell("could not delete " + answer.left_behind + "; it ends by itself at the deadline");
+  if (answer.kind == Kind::kMessages) return from_messages(node, answer.text);
+  if (answer.kind != Kind::kSnapshot)
+    return {node,
+            answer.kind == Kind::kBusy   ? NodeState::kBusy
+            : answer.kind == Kind::kHung ? NodeState::kHung
+                                         : NodeState::kUnreachable,
+            "", answer.text};
+  NodeVerdict verdict{node};
+  try {
+    verdict = diagnose::judge_node(node, read::snapshot_from_text("of " + node, answer.text));
+    std::error_code ignored;
+    std::filesystem::create_directories(folder, ignored);
+    save(file_for(folder, node), answer.text);
+    verdict.snapshot = file_for(folder, node);
+  } catch (const read::InputError& error) {
+    verdict.detail = error.what();
+  } catch (const UsageError& error) {
+    // The answers of a whole cluster are not to be lost over a full disk.
+    if (std::ranges::find(unchecked, "saving snapshots", &facts::Unchecked::what) == unchecked.end())
+      unchecked.push_back({"saving snapshots", error.what()});
+  }
+  return verdict;
+}
+
+std::string default_folder() {
+  const std::time_t now = std::time(nullptr);
+  std::array<char, 32> name{};
+  std::tm parts{};
+  std::strftime(name.data(), name.size(), "gpuwhy-%Y%m%d-%H%M%S", gmtime_r(&now, &parts));
+  return name.data();
+}
+
+}  // namespace
+
+int visit_fleet(const FleetOptions& options, report::Format format) {
+  fleet::Errand errand{binary_to_send(options.binary),
+                       {"snapshot", "--driver-only", fmt::format("--timeout={}", options.timeout_seconds),
+                        fmt::format("--within={}", options.deadline_seconds)}};
+  if (options.test) errand.arguments.emplace_back("--test");
+  const auto per_node = as_duration(options.deadline_seconds);
+  const fleet::Limit listing{fleet::Clock::now() + as_duration(kDefaultTimeout)};
+  std::vector<fleet::Visit> visits;
+  if (options.way == Way::kKubernetes) {
+    fleet::Survey survey = fleet::plan_survey(options.survey, errand, per_node, listing);
+    if (options.dry_run) return print(survey.manifests), 0;
+    if (!survey.visits.empty()) confirm(survey, options.yes);
+    visits = std::move(survey.visits);
+  } else {
+    visits = options.way == Way::kSlurm ? fleet::slurm_visits(options.slurm, errand, listing)
+                                        : fleet::ssh_visits(hosts_of(options), options.ssh_configuration, errand);
+  }
+  if (visits.empty()) throw UsageError("no node has a GPU that the cluster knows of");
+
+  catch_interrupts();
+  std::vector<fleet::Answer> answers;
+  {
+    ProgressLine progress;
+    answers = fleet::visit_all(visits, {options.parallel, per_node, is_interrupted, [&](size_t done) {
+                                          progress.show(is_interrupted() ? "cleaning up" : "visiting the nodes",
+                                                        static_cast<double>(done) / static_cast<double>(visits.size()),
+                                                        fmt::format("{}/{}", done, visits.size()));
+                                        }});
+  }
+  std::vector<facts::Unchecked> unchecked;
+  if (options.way != Way::kSsh) unchecked.push_back({"a node's other GPUs", "each was asked for one"});
+  const std::string folder = options.folder.empty() ? default_folder() : options.folder;
+  std::vector<NodeVerdict> nodes;
+  for (size_t at = 0; at < visits.size(); ++at) nodes.push_back(judge(visits[at].node, answers[at], folder, unchecked));
+  print(report::fleet(nodes, unchecked, format, terminal_style(), identity()));
+  return exit_status(diagnose::status_of_fleet(nodes));
+}
+
+}  // namespace gpuwhy::cli

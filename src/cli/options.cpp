@@ -1,0 +1,180 @@
+#include "cli/options.h"
+
+namespace gpuwhy::cli {
+namespace {
+
+using Names = std::vector<std::string>;
+
+void add_format(CLI::App& command, std::string& format, const char* extra = nullptr) {
+  Names names = {"text", "markdown", "json"};
+  if (extra != nullptr) names.emplace_back(extra);
+  command.add_option("--format", format, facts::join(names, ", "))
+      ->check(CLI::IsMember(names).description(""))
+      ->type_name("NAME");
+}
+
+void add_seconds(CLI::App& command, const char* name, double& seconds, const char* help) {
+  const CLI::Validator is_seconds(
+      [](const std::string& text) {
+        const double given = std::strtod(text.c_str(), nullptr);
+        return given > 0 && given <= 86400 ? "" : "needs a number of seconds above 0, at most 86400";
+      },
+      "");
+  CLI::Option* option = command.add_option(name, seconds, help)->type_name("SECONDS")->check(is_seconds);
+  if (seconds > 0) option->capture_default_str();
+}
+
+void add_timeout(CLI::App& command, double& seconds) {
+  add_seconds(command, "--timeout", seconds, "The longest wait for one step");
+}
+
+void add_check(CLI::App& command, CheckOptions& options) {
+  command.add_option("--python", options.python, "Check this interpreter, not the active one")->type_name("EXE");
+  command.add_option("--for", options.program, "Check this CUDA program or library")->type_name("PROGRAM");
+  command.add_flag("--quick", options.quick, "Read frameworks from disk; import none");
+  command.add_flag("--driver-only", options.driver_only, "Leave Python and its frameworks out");
+  command.add_flag("--main-process", options.as_main_process, "Take the container's main process's environment");
+  add_timeout(command, options.timeout_seconds);
+}
+
+void add_target(CLI::App& command, TargetOptions& target) {
+  command.add_option("--gpu", target.gpu, "The GPU: A10, \"RTX 4090\", sm_89...")->type_name("NAME");
+  command.add_option("--driver", target.driver, "Its driver: 535, 570.86.15...")->type_name("VERSION");
+}
+
+void add_explain(CLI::App& command, Options& options) {
+  command.add_option("FILE", options.files, "Files that make one case; - is standard input")->required()->type_name("");
+  command.add_option("--max-size", options.max_bytes, "The most text to read from one file (1G)")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE");
+}
+
+void add_run(CLI::App& command, RunOptions& options) {
+  command.add_option("COMMAND", options.command, "After --: the program and its arguments")->type_name("");
+  command.add_flag("--fix", options.fix, "Check first, and apply a proved fix");
+  add_seconds(command, "--hang-after", options.hang_seconds, "Report after this long without output");
+  command.add_flag("--kill-on-hang", options.kill_on_hang, "Then end it, and exit with 124")->needs("--hang-after");
+  command.add_flag("--no-trace", options.no_trace, "For sanitizers and debuggers: no ptrace");
+  command.add_option("--report", options.report, "Report here, not on standard error")->type_name("FILE");
+  command.add_option("--pid", options.process, "Take the stacks of a running job")
+      ->check(CLI::Range(1, 1 << 22).description(""))
+      ->type_name("N")
+      ->excludes("--fix", "--hang-after", "--no-trace");
+  add_timeout(command, options.timeout_seconds);
+  command.positionals_at_end();
+}
+
+void add_test(CLI::App& command, TestOptions& options) {
+  add_seconds(command, "--seconds", options.seconds, "How long the matrix products run");
+  command.add_option("--gpus", options.gpus, "Only these, even if in use: 0,2")->delimiter(',')->type_name("LIST");
+  add_timeout(command, options.timeout_seconds);
+}
+
+void add_lint(CLI::App& command, LintOptions& options) {
+  command.add_option("PATH", options.paths, "Files or folders; - is standard input")->required()->type_name("");
+  add_target(command, options.target);
+}
+
+void add_advise(CLI::App& command, AdviseOptions& options) {
+  command.add_option("REQUIREMENT", options.requirement, "As pip takes it: torch, 'torch<2', jax...")
+      ->required()
+      ->type_name("");
+  add_target(command, options.target);
+  command.add_option("--python", options.python, "An interpreter, or a version such as 3.11")->type_name("EXE");
+  command.add_option("--installer", options.installer, "pip or uv; by default, the environment's own")
+      ->check(CLI::IsMember({"pip", "uv"}).description(""))
+      ->type_name("NAME");
+  add_timeout(command, options.timeout_seconds);
+}
+
+void add_snapshot(CLI::App& command, SnapshotOptions& options) {
+  command.add_option("-o,--output", options.file, "Save here, not on standard output")->type_name("FILE");
+  command.add_flag("--test", options.test, "Measure the GPUs too; leave frameworks out");
+  add_seconds(command, "--within", options.within_seconds, "Give up after this long, and exit with 124");
+  add_check(command, options.check);
+}
+
+void add_cluster(CLI::App& command, fleet::Cluster& cluster) {
+  command.add_option("-n,--namespace", cluster.space, "As for kubectl")->type_name("NAME");
+  command.add_option("--context", cluster.context, "As for kubectl")->type_name("NAME");
+}
+
+void add_binary(CLI::App& command, std::string& binary) {
+  command.add_option("--binary", binary, "Send this build, for another processor")->type_name("FILE");
+}
+
+void add_pod(CLI::App& command, PodOptions& options) {
+  command.add_option("NAME", options.name, "The pod")->required()->type_name("");
+  add_cluster(command, options.cluster);
+  command.add_option("-c,--container", options.container, "By default, the one that asks for a GPU")->type_name("NAME");
+  command.add_flag("--full", options.full, "Import the frameworks too, which takes memory");
+  add_binary(command, options.binary);
+  add_timeout(command, options.timeout_seconds);
+}
+
+void add_survey(CLI::App& command, FleetOptions& options) {
+  fleet::SurveyChoice& survey = options.survey;
+  add_cluster(command, survey.cluster);
+  command.add_option("--image", survey.image, "An image with sh and glibc (" + survey.image + ")")->type_name("NAME");
+  command.add_option("-l,--selector", survey.selector, "Only the nodes with these labels")->type_name("LABELS");
+  command.add_option("--toleration", survey.tolerations, "Tolerate KEY[=VALUE][:EFFECT] too")->type_name("TAINT");
+  command.add_option("--runtime-class", survey.runtime_class, "Where NVIDIA's runtime is not the default")
+      ->type_name("NAME");
+  command.add_flag("--dry-run", options.dry_run, "Print the manifests, and create nothing");
+  command.add_flag("-y,--yes", options.yes, "Do not ask before starting");
+}
+
+void add_fleet(CLI::App& parent, FleetOptions& options, std::string& format) {
+  parent.require_subcommand(1);
+  add_survey(*parent.add_subcommand("k8s", "A short-lived pod on each GPU node"), options);
+  CLI::App& slurm = *parent.add_subcommand("slurm", "A job of one GPU on each GPU node");
+  slurm.add_option("SRUN_OPTION", options.slurm.srun_options, "After --: more for srun, such as --account=lab")
+      ->type_name("");
+  slurm.add_option("-p,--partition", options.slurm.partition, "Only this partition")->type_name("NAME");
+  slurm.add_option("--nodes", options.slurm.nodes, "Only these nodes: gpu[01-16]")->type_name("LIST");
+  CLI::App& ssh = *parent.add_subcommand("ssh", "A login on each host");
+  ssh.add_option("HOST", options.hosts, "As ssh takes it")->type_name("");
+  ssh.add_option("--hosts-file", options.hosts_file, "A host on each line")->type_name("FILE");
+  ssh.add_option("--ssh-config", options.ssh_configuration, "As ssh's -F")->type_name("FILE");
+  for (CLI::App* way : parent.get_subcommands({})) {
+    constexpr size_t kMostAtOnce = 256;
+    way->add_option("--parallel", options.parallel, "How many nodes at once")
+        ->check(CLI::Range(size_t{1}, kMostAtOnce).description(""))
+        ->type_name("N")
+        ->capture_default_str();
+    add_seconds(*way, "--deadline", options.deadline_seconds, "The longest wait for one node");
+    add_timeout(*way, options.timeout_seconds);
+    way->add_flag("--test", options.test, "Measure the GPUs too");
+    way->add_option("--save", options.folder, "Save the snapshots here (gpuwhy-DATE-TIME)")->type_name("FOLDER");
+    add_binary(*way, options.binary);
+    add_format(*way, format);
+  }
+}
+
+}  // namespace
+
+void add_commands(CLI::App& app, Options& options) {
+  const auto add = [&](const char* name, const char* help, const char* extra_format = nullptr) -> CLI::App& {
+    CLI::App& command = *app.add_subcommand(name, help);
+    add_format(command, options.format, extra_format);
+    return command;
+  };
+  add_format(app, options.format, "prometheus");
+  add_check(app, options.check);
+  add_check(add("check", "Diagnose this machine, container or pod", "prometheus"), options.check);
+  add_explain(add("explain", "Diagnose from logs, posts, stacks or a snapshot"), options);
+  add_run(add("run", "Run a program; if it fails or hangs, say why"), options.run);
+  add_test(add("test", "Measure the GPUs under load; check the results"), options.test);
+  add_lint(add("lint", "Find faults in Dockerfiles and manifests", "sarif"), options.lint);
+  add_advise(add("advise", "Print the install command that works on a GPU"), options.advise);
+  add_pod(add("pod", "Diagnose a Kubernetes pod from outside"), options.pod);
+  add_fleet(*app.add_subcommand("fleet", "Diagnose every node of a cluster"), options.fleet, options.format);
+  add_snapshot(add("snapshot", "Save this machine's facts, redacted"), options.snapshot);
+  add("diff", "Show what differs between snapshots")
+      .add_option("SNAPSHOT", options.files, "Two files or more, or a folder of them")
+      ->required()
+      ->type_name("");
+  add("causes", "List the causes, or print one's page").add_option("ID", options.cause, "A cause")->type_name("");
+}
+
+}  // namespace gpuwhy::cli

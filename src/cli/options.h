@@ -1,0 +1,28 @@
+// Each command's options, as the parser wants them.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "cli/clusters.h"
+#include "read/reader.h"
+
+namespace gpuwhy::cli {
+
+struct Options {
+  std::string format = "text";
+  CheckOptions check;
+  std::vector<std::string> files;
+  std::uint64_t max_bytes = read::kDefaultSizeLimit;
+  RunOptions run;
+  TestOptions test;
+  LintOptions lint;
+  AdviseOptions advise;
+  SnapshotOptions snapshot;
+  PodOptions pod;
+  FleetOptions fleet;
+  std::string cause;
+};
+
+void add_commands(CLI::App& app, Options& options);
+
+}  // namespace gpuwhy::cli

@@ -1,0 +1,152 @@
+#include "diagnose/differences.h"
+
+#include <fmt/format.h>
+
+#include "diagnose/describe.h"
+#include "diagnose/nodes.h"
+#include "facts/fields.h"
+#include "facts/text.h"
+
+namespace gpuwhy::diagnose {
+namespace {
+
+using facts::Facts;
+
+enum Suspicion { kVerdict, kDriver, kLoader, kAccess, kDevice, kSoftware, kSurroundings };
+
+constexpr const char* kNone = "none";
+
+class Lister {
+ public:
+  Traits traits;
+
+  // Several GPUs or nodes give one trait, with each value once.
+  void put(Suspicion suspicion, const std::string& what, const std::string& value) {
+    std::string& known = traits[{suspicion, what}];
+    if (!facts::includes(facts::split(known, '|'), value)) known += (known.empty() ? "" : "|") + value;
+  }
+
+  template <typename T>
+  void put_fact(Suspicion suspicion, const std::string& what, const facts::Fact<T>& fact, const char* unit = "") {
+    const auto seen = fact.resolve();
+    if (!seen.is_known()) return;
+    if constexpr (std::is_same_v<T, facts::Version>) {
+      put(suspicion, what, seen.value.text());
+    } else {
+      put(suspicion, what, fmt::format("{}{}", seen.value, unit));
+    }
+  }
+};
+
+void list_gpus(const Facts& facts, Lister& list) {
+  list.put(kDevice, "GPUs", facts.gpus.empty() ? kNone : describe_gpus(facts.gpus));
+  for (const facts::Gpu& gpu : facts.gpus) {
+    if (gpu.mode) list.put(kDevice, "compute mode", std::string(names(*gpu.mode).at(static_cast<size_t>(*gpu.mode))));
+    if (gpu.mig == true) list.put(kDevice, "MIG instances", std::to_string(gpu.mig_instances.value_or(0)));
+    if (gpu.licensed) list.put(kDevice, "vGPU licence", *gpu.licensed ? "licensed" : "unlicensed");
+    if (gpu.link_width)
+      list.put(kDevice, "PCIe link",
+               fmt::format("generation {} x{}", gpu.max_link_generation.value_or(0), *gpu.link_width));
+    if (gpu.uncorrected_errors > 0 || gpu.remap_pending == true || gpu.remap_failed == true)
+      list.put(kDevice, "memory errors", "some");
+  }
+  for (const facts::Xid& xid : facts.xids) list.put(kDevice, "Xid codes", std::to_string(xid.code));
+  for (const facts::DeviceNode& node : facts.device_nodes)
+    list.put(kAccess, node.is_gpu() ? "/dev/nvidiaN" : node.path,
+             std::string(names(node.access).at(static_cast<size_t>(node.access))));
+}
+
+void list_software(const Facts& facts, Lister& list) {
+  for (const facts::Library& library : facts.libraries) {
+    if (library.loaded) list.put(kLoader, library.soname, library.real_path);
+  }
+  for (const std::string& preload : facts.system_preloads) list.put(kLoader, "/etc/ld.so.preload", preload);
+  for (const auto& [name, fact] : facts.environment) {
+    const std::string value = facts.variable(name).value_or("");
+    // Each job gets other GPUs, so only their number counts.
+    const bool is_choice = name.ends_with("VISIBLE_DEVICES") && !value.empty() &&
+                           (facts::is_digit(value.front()) || facts::starts_with_any(value, {"GPU-", "MIG-"}));
+    if (!name.starts_with("SLURM_"))
+      list.put(name.starts_with("LD_") ? kLoader : kAccess, name,
+               is_choice ? fmt::format("names {}", facts::split(value, ',').size()) : facts::shell_word(value));
+  }
+  if (facts.python && facts.python->version) list.put(kSoftware, "Python", facts.python->version->text());
+  for (const facts::Package& package : facts.packages)
+    list.put(kSoftware, package.name, package.title().substr(package.name.size() + 1));
+  for (const facts::Framework& framework : facts.frameworks) {
+    for (const facts::Dependency& dependency : framework.dependencies) {
+      if (dependency.is_missing() || !dependency.elsewhere.empty())
+        list.put(kSoftware, dependency.soname, dependency.is_missing() ? "not found" : dependency.path);
+    }
+  }
+}
+
+std::vector<Difference> differences(const Traits& usual, const Traits& here, int& first_suspicion) {
+  Traits both = usual;
+  both.insert(here.begin(), here.end());
+  std::vector<Difference> all;
+  for (const auto& [key, either] : both) {
+    const auto value_in = [&key = key](const Traits& traits) {
+      return traits.contains(key) ? facts::join(facts::split(traits.at(key), '|'), ", ") : kNone;
+    };
+    if (value_in(usual) == value_in(here)) continue;
+    if (all.empty()) first_suspicion = key.first;
+    all.push_back({key.second, value_in(usual), value_in(here)});
+  }
+  return all;
+}
+
+}  // namespace
+
+Traits traits_of(const Facts& facts) {
+  Lister list;
+  const NodeVerdict verdict = judge_node("", facts);
+  if (!verdict.cause.empty() || verdict.state == NodeState::kUnknown)
+    list.put(kVerdict, "finding", verdict.cause.empty() ? "unknown" : verdict.cause);
+  if (facts.cuda && facts.cuda->start.failed())
+    list.put(kVerdict, "start of CUDA",
+             facts.cuda->start.result == facts::Result::kHang ? "hangs" : describe(facts.cuda->start));
+  list.put_fact(kDriver, "kernel module", facts.module_version);
+  if (facts.module_version.resolve().value != facts.library_version.resolve().value)
+    list.put_fact(kDriver, "driver's libraries", facts.library_version);
+  if (!facts.module_version.resolve().is_known()) list.put_fact(kDriver, "driver", facts.driver_version);
+  list.put_fact(kDriver, "module flavour", facts.module_flavor);
+  list.put_fact(kDriver, "nvidia_uvm loaded", facts.uvm_loaded);
+  list.put_fact(kAccess, "ulimit -v", facts.address_limit_mib, " MiB");
+  list.put_fact(kDevice, "GPUs on the PCI bus", facts.pci_gpu_count);
+  list.put_fact(kSurroundings, "kernel", facts.kernel_release);
+  list.put_fact(kSurroundings, "Secure Boot", facts.secure_boot);
+  list.put_fact(kSurroundings, "JIT cache", facts.jit_cache_problem);
+  // On a host it is half of the memory, which no two report quite alike.
+  constexpr int kAmpleMib = 4096;
+  if (const auto size = facts.shared_memory_mib.resolve(); size.is_known())
+    list.put(kSurroundings, "/dev/shm", size.value < kAmpleMib ? fmt::format("{} MiB", size.value) : "4 GiB or more");
+  for (const char* id : {"container", "kubernetes", "apptainer", "slurm", "wsl", "mps", "sharing-hook", "root"}) {
+    if (facts.find_sign(id) != nullptr) list.put(kSurroundings, "setting", id);
+  }
+  list_gpus(facts, list);
+  list_software(facts, list);
+  std::erase_if(list.traits, [](const auto& trait) { return trait.second == kNone; });
+  return list.traits;
+}
+
+void Grouping::add(const std::string& name, const Traits& traits) {
+  machines_.try_emplace(traits, machines_.size(), std::vector<std::string>()).first->second.second.push_back(name);
+}
+
+std::vector<Likeness> Grouping::groups() const {
+  const auto usual = std::ranges::max_element(
+      machines_, {}, [](const auto& group) { return std::pair(group.second.second.size(), ~group.second.first); });
+  std::map<std::tuple<int, size_t, size_t>, Likeness> ordered;
+  for (const auto& [traits, group] : machines_) {
+    int suspicion = -1;
+    Likeness likeness{group.second, differences(usual->first, traits, suspicion)};
+    ordered.emplace(std::tuple(suspicion, group.second.size(), group.first), std::move(likeness));
+  }
+  std::vector<Likeness> all;
+  all.reserve(ordered.size());
+  for (auto& [order, likeness] : ordered) all.push_back(std::move(likeness));
+  return all;
+}
+
+}  // namespace gpuwhy::diagnose

@@ -1,0 +1,24 @@
+// A machine as an operator or a monitor sees it.
+#pragma once
+
+#include "diagnose/diagnosis.h"
+
+namespace gpuwhy::diagnose {
+
+enum class NodeState { kOk, kWarning, kFault, kUnknown, kBusy, kUnreachable, kHung };
+
+struct NodeVerdict {
+  std::string name;
+  NodeState state = NodeState::kUnknown;
+  std::string cause;     // empty unless one is named
+  std::string detail;    // its first evidence, or why there is no answer
+  std::string snapshot;  // the file that it was saved in
+};
+
+bool is_only_busy(std::string_view cause);
+NodeState state_of(const facts::Facts& facts, const Diagnosis& diagnosis);
+NodeVerdict judge_node(const std::string& name, const facts::Facts& facts);
+// That of the worst. A node that gave no answer is never healthy.
+Status status_of_fleet(const std::vector<NodeVerdict>& nodes);
+
+}  // namespace gpuwhy::diagnose

@@ -1,0 +1,146 @@
+#include "facts/snapshot.h"
+
+#include <nlohmann/json.hpp>
+
+#include "facts/fields.h"
+#include "facts/text.h"
+
+namespace gpuwhy::facts {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kDeepest = 32;
+constexpr size_t kLongestList = 1024;
+constexpr size_t kLongestText = 65536;
+
+// One overload for each shape, as in the writer.
+class Reader {
+ public:
+  template <typename T>
+  void read(const Json& json, T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      const Names all = names(T());
+      const auto found = std::ranges::find(all, text(json));
+      expect(found != all.end(), "one of its known words; a newer gpuwhy may have written it");
+      value = static_cast<T>(found - all.begin());
+    } else if constexpr (std::is_same_v<T, bool>) {
+      expect(json.is_boolean(), "true or false");
+      value = json.get<bool>();
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      // Small enough that no rule's arithmetic can overflow.
+      const double largest = std::is_floating_point_v<T> ? 1e30 : sizeof(T) > sizeof(int) ? 1e18 : 5e8;
+      expect(json.is_number() && json.get<double>() <= largest &&
+                 json.get<double>() >= (std::is_signed_v<T> ? -largest : 0),
+             "a number in range");
+      value = json.get<T>();
+    } else {
+      expect(json.is_object(), "an object");
+      fields(value, [&](const char* key, auto&& member) { read_key(json, key, member); });
+    }
+  }
+  void read(const Json& json, std::string& value) { value = text(json); }
+  void read(const Json& json, Version& value) {
+    const auto version = Version::parse(text(json));
+    expect(version || text(json).empty(), "a version");
+    value = version.value_or(Version());
+  }
+  template <typename T>
+  void read(const Json& json, std::optional<T>& value) {
+    if (!json.is_null()) read(json, value.emplace());
+  }
+  template <typename T>
+  void read(const Json& json, Address<T>& address) {
+    if (!json.is_null()) address.value = std::strtoull(text(json).c_str(), nullptr, 16);
+  }
+  template <typename T>
+  void read(const Json& json, std::vector<T>& values) {
+    expect(json.is_array() && json.size() <= kLongestList, "a list of at most 1,024");
+    for (const Json& item : json) read(item, values.emplace_back());
+  }
+  template <typename T, typename Order>
+  void read(const Json& json, std::map<std::string, T, Order>& values) {
+    expect(json.is_object() && json.size() <= kLongestList, "an object of at most 1,024 keys");
+    for (const auto& [key, item] : json.items()) read(item, values[key]);
+  }
+  template <typename T>
+  void read(const Json& json, Fact<T>& fact) {
+    expect(json.is_array(), "a list");
+    for (const Json& item : json) {
+      Observation<T> seen;
+      read(item, seen.origin);
+      read_key(item, "state", seen.state);
+      read_key(item, "value", seen.value);
+      read_key(item, "reason", seen.reason);
+      fact.keep(std::move(seen));
+    }
+  }
+
+ private:
+  template <typename T>
+  void read_key(const Json& object, const char* key, T& member) {
+    const auto found = object.find(key);
+    if (found == object.end()) return;
+    path_.push_back(key);
+    read(*found, member);
+    path_.pop_back();
+  }
+
+  const std::string& text(const Json& json) const {
+    expect(json.is_string() && json.get_ref<const std::string&>().size() <= kLongestText, "a text of at most 64 KiB");
+    return json.get_ref<const std::string&>();
+  }
+
+  void expect(bool holds, const char* wanted) const {
+    if (!holds) throw SnapshotError(join({path_.begin(), path_.end()}, ".") + " is not " + wanted);
+  }
+
+  std::vector<const char*> path_ = {"facts"};
+};
+
+std::string_view without_wrapping(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  const auto stripped = [](std::string_view part) {
+    return part.substr(std::min(part.find_first_not_of(" \t\r\n"), part.size()));
+  };
+  text = stripped(text);
+  if (!text.starts_with("```")) return text;
+  text = stripped(text.substr(std::min(text.find('\n'), text.size())));
+  return text.substr(0, text.rfind("\n```"));
+}
+
+}  // namespace
+
+bool is_snapshot(std::string_view start) {
+  start = without_wrapping(start);
+  return start.starts_with('{') && contains_any(start, {"\"gpuwhy-snapshot\"", "\"module_blacklist\""});
+}
+
+Facts parse_snapshot(std::string_view text) {
+  text = without_wrapping(text);
+  Json document;
+  try {
+    document = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
+      if (depth > kDeepest) throw SnapshotError("it is nested deeper than 32 levels");
+      return true;
+    });
+  } catch (const Json::parse_error& error) {
+    const auto line = std::ranges::count(text.substr(0, error.byte), '\n') + 1;
+    throw SnapshotError(error.byte > text.size() ? "it is cut short"
+                                                 : "its JSON is damaged on line " + std::to_string(line));
+  } catch (const Json::exception&) {
+    throw SnapshotError("it has a number out of range");
+  }
+  const Json version = document.is_object() ? document.value("version", document.value("schema", Json())) : Json();
+  if (!version.is_number_integer() || version < 1) throw SnapshotError("it has no version");
+  if (version > kSnapshotVersion)
+    throw SnapshotError("it has version " + version.dump() + ", and this gpuwhy reads up to 1: take a newer gpuwhy");
+  if (!document["facts"].contains("live")) throw SnapshotError("it has no facts");
+  Facts facts;
+  Reader().read(document["facts"], facts);
+  if (std::ranges::any_of(facts.device_nodes, [](const DeviceNode& node) { return node.path.empty(); }))
+    throw SnapshotError("a device node has no path");
+  return facts;
+}
+
+}  // namespace gpuwhy::facts

@@ -1,0 +1,26 @@
+// Facts as a file. Every later release opens version 1; keys that it does not know are passed over.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "facts/facts.h"
+
+namespace gpuwhy::facts {
+
+constexpr int kSnapshotVersion = 1;
+constexpr std::string_view kSnapshotMark = "gpuwhy-snapshot";
+constexpr size_t kLargestSnapshot = 16 << 20;
+
+// Its message says what is wrong, as in "it is cut short".
+struct SnapshotError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// True if a text that starts so is a snapshot or a JSON report, whole or not.
+bool is_snapshot(std::string_view start);
+// Also takes a JSON report, and either inside a Markdown fence.
+Facts parse_snapshot(std::string_view text);
+
+}  // namespace gpuwhy::facts

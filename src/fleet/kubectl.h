@@ -1,0 +1,26 @@
+// The user's kubectl, and safe ways into what it prints.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "fleet/cluster.h"
+
+namespace gpuwhy::fleet {
+
+using Json = nlohmann::json;
+
+Words kubectl(const Cluster& cluster, const Words& arguments);
+// Null if that fails, and `why` then says so.
+Json get(const Cluster& cluster, const Words& what, const Limit& limit, std::string* why = nullptr);
+
+// Null where any step is missing or of another type.
+const Json& at(const Json& json, std::initializer_list<const char*> path);
+std::string text_at(const Json& json, std::initializer_list<const char*> path);
+const Json& list_at(const Json& json, std::initializer_list<const char*> path);
+// The entry of a list whose `key` has this value.
+const Json& entry_with(const Json& list, const char* key, const std::string& value);
+
+// The name of a GPU resource that the node has some of. Empty if there is none.
+std::string offered_gpu_resource(const Json& node);
+
+}  // namespace gpuwhy::fleet

@@ -1,0 +1,43 @@
+// Runs one of the user's own tools: kubectl, srun or ssh. Several threads may do so at once.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace gpuwhy::fleet {
+
+using Clock = std::chrono::steady_clock;
+using Words = std::vector<std::string>;
+
+// Nothing can be done at all. Its message is for the user.
+struct FleetError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Limit {
+  Clock::time_point deadline;
+  // With this, the tool gets a process group of its own: Ctrl-C reaches only us, and we end it.
+  bool (*is_interrupted)() = nullptr;
+
+  bool is_reached() const { return Clock::now() >= deadline || (is_interrupted != nullptr && is_interrupted()); }
+};
+
+struct ToolResult {
+  int status = -1;
+  bool was_ended = false;  // by us, at the limit
+  std::string output;
+  std::string errors;
+
+  bool is_ok() const { return status == 0; }
+  // The last thing that it complained of.
+  std::string reason() const;
+};
+
+ToolResult run_tool(const Words& command, const Limit& limit, std::string_view input = {});
+
+Words operator+(Words first, const Words& second);
+
+}  // namespace gpuwhy::fleet

@@ -1,0 +1,63 @@
+#include "fleet/visit.h"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <thread>
+
+#include "facts/text.h"
+
+namespace gpuwhy::fleet {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The file is unlinked before it runs, so none stays behind whatever happens then. Running it while it is still
+// empty shows whether its folder is mounted noexec. On one line, as the login shell that ssh hands it to may be csh.
+constexpr const char* kBootstrap =
+    R"(umask 077; f=; trap 'rm -f "$f"; exit 125' HUP INT TERM PIPE; )"
+    R"(for d in "${{TMPDIR:-/tmp}}" /tmp /var/tmp /dev/shm "$HOME" "$@" /dev; do f=$d/.gpuwhy-$$; )"
+    R"(if (set -C; : >"$f") 2>/dev/null; then chmod 700 "$f" && "$f" 2>/dev/null && break; rm -f "$f"; fi; f=; done; )"
+    R"([ -n "$f" ] || {{ echo "no folder there can hold a program" >&2; exit 125; }}; )"
+    R"(head -c {0} >"$f"; exec 9<"$f"; rm -f "$f"; trap - HUP INT TERM PIPE; exec /proc/self/fd/9 {1} </dev/null)";
+
+}  // namespace
+
+Words bootstrap(const Errand& errand, const Words& folders) {
+  Words quoted;
+  for (const std::string& argument : errand.arguments) quoted.push_back(facts::shell_word(argument));
+  return Words{"sh", "-c", fmt::format(kBootstrap, errand.binary.size(), facts::join(quoted, " ")), "sh"} + folders;
+}
+
+Answer answer_of(const ToolResult& result, const Limit& limit) {
+  constexpr int kOutOfTime = 124;
+  // A login script or a task prolog may print first.
+  const size_t start = result.output.find("{\n  \"");
+  if (start != std::string::npos && !result.was_ended && facts::contains(result.output, "\n}\n"))
+    return {Answer::Kind::kSnapshot, result.output.substr(start, result.output.rfind("\n}\n") + 3 - start)};
+  if (result.was_ended && Clock::now() < limit.deadline) return {Answer::Kind::kUnreachable, "interrupted"};
+  if (result.was_ended || result.status == kOutOfTime) return {Answer::Kind::kHung, "no answer before the deadline"};
+  const bool is_foreign =
+      facts::contains_any(facts::lower(result.errors), {"exec format error", "cannot execute binary", "syntax error"});
+  return {Answer::Kind::kUnreachable,
+          is_foreign ? "it has another processor; name a build for it with --binary" : result.reason()};
+}
+
+std::vector<Answer> visit_all(const std::vector<Visit>& visits, const Pace& pace) {
+  std::vector<Answer> answers(visits.size(), {Answer::Kind::kUnreachable, "interrupted"});
+  std::atomic<size_t> next = 0;
+  std::atomic<size_t> done = 0;
+  std::vector<std::jthread> threads;
+  while (threads.size() < std::min(pace.parallel, visits.size())) {
+    threads.emplace_back([&] {
+      for (size_t at = 0; (at = next++) < visits.size(); ++done) {
+        if (!pace.is_interrupted()) answers[at] = visits[at].make({Clock::now() + pace.per_node, pace.is_interrupted});
+      }
+    });
+  }
+  for (; done < visits.size(); std::this_thread::sleep_for(50ms)) pace.progress(done);
+  threads.clear();
+  return answers;
+}
+
+}  // namespace gpuwhy::fleet

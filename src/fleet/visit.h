@@ -1,0 +1,52 @@
+// Bringing gpuwhy to other machines, and its answers back.
+#pragma once
+
+#include "fleet/tool.h"
+
+namespace gpuwhy::fleet {
+
+struct Errand {
+  std::string binary;  // its bytes
+  Words arguments;
+};
+
+// The words of a command that takes the binary from its standard input, runs it and leaves no file.
+// It tries `folders` after the usual ones.
+Words bootstrap(const Errand& errand, const Words& folders = {});
+
+struct Answer {
+  enum class Kind { kSnapshot, kMessages, kBusy, kUnreachable, kHung };
+  Kind kind = Kind::kUnreachable;
+  std::string text;  // the snapshot, what the cluster says of the node, or why there is neither
+  std::string left_behind;
+};
+
+// From the tool that ran the bootstrap.
+Answer answer_of(const ToolResult& result, const Limit& limit);
+
+struct Visit {
+  std::string node;
+  std::function<Answer(const Limit&)> make;
+};
+
+struct Pace {
+  size_t parallel = 32;
+  Clock::duration per_node{};
+  bool (*is_interrupted)() = nullptr;
+  std::function<void(size_t done)> progress;
+};
+
+// In the order of the visits.
+std::vector<Answer> visit_all(const std::vector<Visit>& visits, const Pace& pace);
+
+std::vector<Visit> ssh_visits(const Words& hosts, const std::string& configuration, const Errand& errand);
+
+struct SlurmChoice {
+  std::string partition;
+  std::string nodes;
+  Words srun_options;
+};
+
+std::vector<Visit> slurm_visits(const SlurmChoice& choice, const Errand& errand, const Limit& limit);
+
+}  // namespace gpuwhy::fleet

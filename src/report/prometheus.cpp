@@ -1,0 +1,37 @@
+// For the node exporter's textfile collector. Every label's value is one of our own words or a number.
+#include <fmt/format.h>
+
+#include "diagnose/nodes.h"
+#include "report/report.h"
+#include "report/words.h"
+
+namespace gpuwhy::report {
+
+std::string prometheus(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis) {
+  std::string text;
+  const auto gauge = [&](const char* metric, const char* help) {
+    text += fmt::format("# HELP gpuwhy_{0} {1}\n# TYPE gpuwhy_{0} gauge\n", metric, help);
+  };
+  const diagnose::NodeState state = diagnose::state_of(facts, diagnosis);
+  gauge("state", "1 for the state of this machine. A GPU that is only busy is no fault.");
+  for (int other = 0; other <= static_cast<int>(diagnose::NodeState::kBusy); ++other)
+    text += fmt::format("gpuwhy_state{{state=\"{}\"}} {:d}\n", name(static_cast<diagnose::NodeState>(other)),
+                        other == static_cast<int>(state));
+  gauge("finding", "1 for each cause that was found.");
+  for (const diagnose::Finding& finding : diagnosis.findings) {
+    if (diagnose::is_only_busy(finding.cause)) continue;
+    text += fmt::format("gpuwhy_finding{{cause=\"{}\",severity=\"{}\",confidence=\"{}\"}} 1\n", finding.cause,
+                        name(finding.severity), name(finding.confidence));
+  }
+  gauge("gpus", "The GPUs that the driver lists.");
+  text += fmt::format("gpuwhy_gpus {}\n", facts.gpus.size());
+  gauge("gpu_works", "1 if a kernel ran on the GPU, 0 if that failed. Absent if it was not tried.");
+  for (const facts::Outcome& outcome : facts.cuda ? facts.cuda->devices : std::vector<facts::Outcome>()) {
+    const facts::Gpu* gpu = facts.gpu_with_ordinal(outcome.gpu.value_or(-1));
+    if (gpu != nullptr && outcome.result != facts::Result::kSkipped)
+      text += fmt::format("gpuwhy_gpu_works{{gpu=\"{}\"}} {:d}\n", gpu->number(), !outcome.failed());
+  }
+  return text;
+}
+
+}  // namespace gpuwhy::report
