@@ -1,7 +1,6 @@
 """What holds for every kind of fleet."""
 
 import json
-import signal
 from dataclasses import replace
 
 import pytest
@@ -81,7 +80,8 @@ def test_ctrl_c_cleans_up(suite, nodes):
     wait_for("two probes", lambda: sum(map(user.has_driver, user.processes())) >= 2, 40)
     command.press_ctrl_c()
     result = command.finish()
-    assert result.exit_status in (-signal.SIGINT, 128 + signal.SIGINT)
+    assert result.exit_status == 3
+    assert "ok" not in states(result).values()
     assert result.seconds[0] < 60
     leftovers.assert_none(suite, nodes.values())
 

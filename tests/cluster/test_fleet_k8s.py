@@ -14,7 +14,7 @@ FLEET = ("gpuwhy", "fleet", "k8s", "--format", "json")
 
 
 def test_an_image_with_only_what_is_asked_for():
-    assert states(user.run(*FLEET, "--image", images.MINIMAL, "--yes")) == ALL_OK
+    assert states(user.run(*FLEET, "--image", images.MINIMAL, "--yes", "--deadline", "30")) == ALL_OK
 
 
 def test_nodes_without_a_kubelet_or_without_gpus(nodes):
