@@ -1,5 +1,6 @@
 add_subdirectory(simulator)
 add_subdirectory(abi)
 if(GPUWHY_SANITIZERS)
+  add_subdirectory(fuzz)
   add_subdirectory(unit)
 endif()

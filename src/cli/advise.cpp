@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/subject.h"
+#include "collect/framework_files.h"
 #include "collect/machine.h"
 #include "facts/text.h"
 
@@ -28,8 +29,12 @@ void add_python(const AdviseOptions& options, collect::Prober& prober, facts::Fa
     facts.python = {.version = version};
   } else if (const std::string python = subject_of({.python = options.python}, prober.environment()).python;
              !python.empty() && !is_elsewhere) {
-    collect::InterpreterQuery(python, prober).finish(os::Root(), facts);
+    const auto interpreter = collect::InterpreterQuery(python, prober).finish(os::Root(), facts);
     if (!facts.python && !options.python.empty()) throw UsageError(why_python_failed(facts));
+    for (collect::Examined& one : interpreter
+                                      ? collect::examine_frameworks(os::Root(), prober.environment(), *interpreter)
+                                      : std::vector<collect::Examined>())
+      facts.frameworks.push_back(std::move(one.framework));
   }
   if (options.installer.empty()) return;
   if (!facts.python) facts.python.emplace();

@@ -165,8 +165,12 @@ int run(const RunOptions& options, report::Format format) {
   }
 
   const bool may_be_killed = job.status() != 0 && (job.lost_a_process_to_sigkill() || !job.is_traced());
-  const collect::Incident incident =
-      collect::ended_job(job, name, may_be_killed && collect::memory_kills(os::Root()) > kills_before);
+  const collect::Incident incident = collect::ended_job(
+      job, options.command.front(), may_be_killed && collect::memory_kills(os::Root()) > kills_before);
+  if (job.status() != 0 && job.is_traced() &&
+      facts::contains_any(job.output().text(),
+                          {"does not work under ptrace", "PTRACE_TRACEME", "Could not trace the inferior"}))
+    tell(name + " needs ptrace for itself; run it with --no-trace.");
   if (const auto message = job.status() == 0 ? diagnose::fallback_message(incident.facts) : std::nullopt)
     tell(name + " seems to have run without the GPU (\"" + *message + "\"); gpuwhy check tells why.");
   if (diagnose::concern_of(incident.facts) != Concern::kNone || (reporter.has_file() && !job.has_been_silent()))

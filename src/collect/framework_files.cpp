@@ -155,7 +155,7 @@ Examined examine_program(const os::Root& root, const os::Environment& environmen
   framework.gaps = map.gaps(0, is_cuda_symbol);
   std::vector<std::string> own_files;
   for (const LinkMap::Object& object : map.objects()) {
-    if (!facts::is_cuda_library(object.name)) own_files.push_back(object.path);
+    if (own_files.empty() || !facts::is_cuda_library(object.name)) own_files.push_back(object.path);
   }
   const os::FatbinContents code = code_in(root, own_files);
   framework.targets = code.common_targets();

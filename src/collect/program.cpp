@@ -4,6 +4,9 @@
 
 #include "collect/python/framework_probe.h"
 #include "facts/text.h"
+#include "knowledge/signs.h"
+#include "os/elf_file.h"
+#include "read/last_exception.h"
 #include "read/reader.h"
 
 namespace gpuwhy::collect {
@@ -43,6 +46,28 @@ std::vector<facts::Frame> printed_python_stack(const std::string& output) {
   return found.crashes.empty() ? std::vector<facts::Frame>() : found.crashes.front().frames;
 }
 
+// False for the crash of a helper without CUDA, if the job went on to succeed or to fail over something else.
+bool is_crash_telling(const trace::Witness& witness, const facts::ProgramRun& run, bool ends_unrelated) {
+  const auto& scene = witness.crash_scene();
+  if (!scene) return false;
+  if (witness.is_crash_programs() || scene->uses_cuda()) return true;
+  const auto is_trouble = [](const facts::Sign& sign) {
+    return sign.id != "crash" && knowledge::sign_kind(sign.id).shows_trouble();
+  };
+  const bool fails_in_cuda =
+      witness.scene() && witness.scene()->uses_cuda() && std::ranges::any_of(run.signs, is_trouble);
+  return run.status != 0 && !ends_unrelated && !fails_in_cuda;
+}
+
+// From its file, where the process could not be seen.
+bool may_load_cuda(const std::string& executable) {
+  const os::ElfFile file(executable);
+  const auto names_cuda = [&](const char* section) {
+    return facts::contains_any(file.section(section), {"libcu", "libnv", "libtorch", "libtensorflow", "libpython"});
+  };
+  return facts::file_name(executable).starts_with("python") || names_cuda(".dynstr") || names_cuda(".rodata");
+}
+
 void note_missing_stacks(const char* why, facts::Facts& facts) {
   facts.unchecked.push_back({"native stacks, mapped libraries and crashes of descendants", why});
 }
@@ -64,23 +89,29 @@ std::int64_t memory_kills(const os::Root& root) {
   return counter_in(root, "/proc/vmstat").value_or(0);
 }
 
-Incident ended_job(trace::Job& job, const std::string& name, bool killed_for_memory) {
+Incident ended_job(trace::Job& job, const std::string& command, bool killed_for_memory) {
+  const std::string name(facts::file_name(command));
   const int status = job.status();
   Incident incident;
   facts::ProgramRun& run = incident.facts.program.emplace(
       facts::ProgramRun{name, WIFSIGNALED(status) ? facts::Fate::kSignalled : facts::Fate::kExited,
                         WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status)});
   const std::string output = job.output().text();
+  // What it printed before that, it lived through.
+  const auto ending = WIFEXITED(status) && status != 0 ? read::start_of_unrelated_ending(output) : std::nullopt;
   // Most programs that succeed should not wait for the reader to start.
   if (status != 0 || facts::contains_any(facts::lower(output), {"cuda", "gpu", "nvidia"}))
-    run.signs = signs_in_output(kOutput, output);
-  if (status == 0) return incident;
+    run.signs = signs_in_output(kOutput, output.substr(ending.value_or(0)));
+  const trace::Witness& witness = job.witness();
+  const bool has_crash = is_crash_telling(witness, run, ending.has_value());
+  if (status == 0 && !has_crash) return incident;
 
   run.killed_for_memory = killed_for_memory;
-  add_scene(job.witness().scene(), incident);
-  if (const auto& crash = job.witness().crash()) {
+  add_scene(has_crash ? witness.crash_scene() : witness.scene(), incident);
+  if (const auto& crash = witness.crash(); crash && has_crash) {
     incident.facts.crashes.push_back(*crash);
-    run.later_crashes = job.witness().later_crashes();
+    run.later_crashes = witness.later_crashes();
+    run.outlived_crash = !witness.is_crash_programs();
   } else if (const bool died = WIFSIGNALED(status) && trace::is_crash(run.status);
              died || (!job.is_traced() && facts::contains(output, "Fatal Python error: "))) {
     incident.facts.crashes.push_back({.signal = died ? trace::signal_name(run.status) : "a signal",
@@ -88,6 +119,7 @@ Incident ended_job(trace::Job& job, const std::string& name, bool killed_for_mem
                                       .origin = {"the crash"},
                                       .python_frames = printed_python_stack(output),
                                       .process = name});
+    run.uses_cuda |= may_load_cuda(os::find_program(command, os::current_environment()));
   }
   if (!job.is_traced()) note_missing_stacks("ptrace is forbidden here, or --no-trace was given", incident.facts);
   return incident;

@@ -15,7 +15,7 @@ struct Incident {
 // How many processes the kernel has killed for memory in this cgroup, or else on this machine.
 std::int64_t memory_kills(const os::Root& root);
 
-Incident ended_job(trace::Job& job, const std::string& name, bool killed_for_memory);
+Incident ended_job(trace::Job& job, const std::string& command, bool killed_for_memory);
 Incident silent_job(trace::Job& job, const std::string& name, trace::Samples samples, double seconds);
 Incident sampled_job(trace::Samples samples);
 

@@ -48,10 +48,13 @@ bool runs(const FrameworkBuild& build, const Platform& platform) {
 
 }  // namespace
 
+bool cudnn_has_dropped(const Version& cudnn, int sm) { return cudnn >= Version(9, 11) && sm < 75; }
+
 GpuFit fit_of_build(const FrameworkBuild& build, const Platform& platform) {
   GpuFit worst = GpuFit::kCubin;
   for (const int sm : platform.sms) {
     const GpuFit fit = build.targets.empty() ? fit_of_toolkit(build.cuda, sm) : fit_of_targets(build.targets, sm);
+    if (build.cudnn && cudnn_has_dropped(*build.cudnn, sm)) return GpuFit::kTooOld;
     if (fit == GpuFit::kPtx && !libraries_reach(build.cuda, sm)) return GpuFit::kTooNew;
     if (fit != GpuFit::kCubin && fit != GpuFit::kPtx) return fit;
     if (fit == GpuFit::kPtx) worst = fit;
@@ -102,22 +105,29 @@ std::vector<std::string> install_arguments(const FrameworkBuild& build, const In
         facts::includes(*install.companions, companion.name))
       arguments.push_back(companion.text());
   }
+  // Only torch pins its cuDNN.
+  const bool takes_newest_cudnn = build.brings_cuda && build.framework != "torch" && build.cudnn >= Version(9, 0);
+  if (takes_newest_cudnn &&
+      std::ranges::any_of(install.sms, [](int sm) { return cudnn_has_dropped(Version(9, 99), sm); }))
+    arguments.emplace_back(kCudnnForOldGpus);
   for (std::string& word : facts::words(build.index)) arguments.push_back(std::move(word));
   return arguments;
 }
 
+std::string pip_command(const Install& install, const std::string& verb) {
+  const std::string python = facts::shell_word(install.python);
+  return install.installer == Installer::kUv
+             ? "uv pip " + verb + (install.python == "python" ? "" : " --python " + python)
+             : python + " -m pip " + verb;
+}
+
 std::string install_command(const FrameworkBuild& build, const Install& install) {
   const bool is_uv = install.installer == Installer::kUv;
-  const auto command = [&](const std::string& verb) {
-    const std::string python = facts::shell_word(install.python);
-    return is_uv ? "uv pip " + verb + (install.python == "python" ? "" : " --python " + python)
-                 : python + " -m pip " + verb;
-  };
   std::string line;
   // Two distributions of one framework write the same files.
   if (!install.replaces.empty() && install.replaces != build.requirement.name)
-    line = command("uninstall") + (is_uv ? " " : " -y ") + facts::shell_word(install.replaces) + " && ";
-  line += command("install");
+    line = pip_command(install, "uninstall") + (is_uv ? " " : " -y ") + facts::shell_word(install.replaces) + " && ";
+  line += pip_command(install, "install");
   // To the installer, another build of the same version is nothing new.
   if (!install.replaces.empty()) line += is_uv ? " --reinstall" : " --force-reinstall";
   for (const std::string& argument : install_arguments(build, install)) line += " " + facts::shell_word(argument);

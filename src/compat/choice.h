@@ -20,6 +20,11 @@ struct Platform {
   std::optional<Version> glibc;
 };
 
+// From 9.11 on, cuDNN has no code for GPUs before Turing.
+bool cudnn_has_dropped(const Version& cudnn, int sm);
+// What keeps pip from taking such a cuDNN.
+inline constexpr const char* kCudnnForOldGpus = "nvidia-cudnn-cu12<9.11";
+
 // The worst fit among the platform's GPUs.
 GpuFit fit_of_build(const FrameworkBuild& build, const Platform& platform);
 
@@ -43,10 +48,13 @@ struct Install {
   std::optional<std::vector<std::string>> companions;  // torchvision and torchaudio, unless they are named
   std::optional<Version> version;                      // another patch release than the table's
   std::string replaces;                                // a distribution that is installed already
+  std::vector<int> sms;
 };
 
 // The arguments of `pip install`, unquoted.
 std::vector<std::string> install_arguments(const FrameworkBuild& build, const Install& install);
+// "python -m pip install", or uv's.
+std::string pip_command(const Install& install, const std::string& verb);
 std::string install_command(const FrameworkBuild& build, const Install& install);
 
 }  // namespace gpuwhy::compat

@@ -50,7 +50,7 @@ std::string with_requirements(const std::string& line, const std::vector<std::st
 void correct_build(const Case& seen, const facts::Framework& framework, Finding& finding) {
   const FrameworkBuild* build = better_build(seen, framework);
   if (build == nullptr) return;
-  compat::Install install{.companions = std::vector<std::string>()};
+  compat::Install install{.companions = std::vector<std::string>(), .sms = platform_of(seen).sms};
   for (const facts::Package& package : seen.facts.packages) install.companions->push_back(package.name);
   const auto arguments = compat::install_arguments(*build, install);
   const std::string line = line_at(seen, finding.place);

@@ -39,15 +39,6 @@ std::string describe_platform(const Case& seen, const Platform& platform) {
   return facts::join(parts, ", ");
 }
 
-compat::Install install_for(const Case& seen) {
-  compat::Install install;
-  if (const auto& python = seen.facts.python) {
-    install.installer = python->installer == "uv" ? compat::Installer::kUv : compat::Installer::kPip;
-    if (!python->executable.empty()) install.python = python->executable;
-  }
-  return install;
-}
-
 // Empty if nothing stands in its way.
 std::string obstacle(const Case& seen, const FrameworkBuild& build, const Platform& platform) {
   const compat::GpuFit gpu = compat::fit_of_build(build, platform);
@@ -83,6 +74,18 @@ void recommend(const Case& seen, const Requirement& wanted, const Platform& plat
                InstallAdvice& advice) {
   compat::Install install = install_for(seen);
   if (!knowledge::framework_of(wanted.name).empty()) install.version = wanted.pin();
+  for (const facts::Framework& present : seen.facts.frameworks) {
+    if (present.name != build.framework || !present.package ||
+        (present.has_cuda && present.cuda.value_or(build.cuda).major() == build.cuda.major()))
+      continue;
+    install.replaces = present.package->name;
+    if (seen.facts.python && seen.facts.python->installer == "conda")
+      advice.notes.push_back(
+          fmt::format("If conda installed the present {}, remove it with conda first.", present.name));
+  }
+  if (install.version && install.version != build.version)
+    advice.notes.push_back(fmt::format(
+        "The tables hold only its patch release {}; take that if pip cannot install this one.", build.version.text()));
   advice.status = Status::kOk;
   advice.build = &build;
   advice.summary = fmt::format("Install {}.", title(build, install.version));
@@ -201,6 +204,15 @@ Platform platform_of(const Case& seen) {
   return platform;
 }
 
+compat::Install install_for(const Case& seen) {
+  compat::Install install{.sms = platform_of(seen).sms};
+  if (const auto& python = seen.facts.python) {
+    install.installer = python->installer == "uv" ? compat::Installer::kUv : compat::Installer::kPip;
+    if (!python->executable.empty()) install.python = python->executable;
+  }
+  return install;
+}
+
 InstallAdvice advise(const facts::Facts& facts, const Requirement& wanted) {
   const Case seen(facts);
   const Platform platform = platform_of(seen);
@@ -210,6 +222,9 @@ InstallAdvice advise(const facts::Facts& facts, const Requirement& wanted) {
   const bool is_python_newer = platform.python && platform.python->release() > all.back().newest_python;
   if (platform.sms.empty()) {
     advice.summary = "No GPU was found here. Name the one that will run it with --gpu, and its driver with --driver.";
+  } else if (facts::includes(std::array{53, 62, 72, 87}, platform.sms.front())) {
+    advice.summary =
+        "This is a Jetson, which the tables do not cover. Take NVIDIA's wheel or image for its JetPack release.";
   } else if (refuse_driver(seen, platform, advice)) {
     return advice;
   } else if (compat::builds_meeting(wanted).empty()) {

@@ -26,6 +26,7 @@ struct InstallAdvice {
 
 InstallAdvice advise(const facts::Facts& facts, const facts::Requirement& wanted);
 
+compat::Install install_for(const Case& seen);
 compat::Platform platform_of(const Case& seen);
 
 // The chosen build's image, or that of another that fits, whatever its Python.

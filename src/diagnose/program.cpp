@@ -51,7 +51,10 @@ Concern concern_of(const facts::Facts& facts) {
   if (!facts.program) return Concern::kNone;
   const facts::ProgramRun& run = *facts.program;
   const facts::Crash* crash = program_crash(facts);
-  if (run.fate == facts::Fate::kExited && run.status == 0) return Concern::kNone;
+  if (run.fate == facts::Fate::kExited && run.status == 0) {
+    // As behind `| tee`, which hides the status.
+    return crash != nullptr && has_gpu_frame(crash->frames) ? Concern::kGpu : Concern::kNone;
+  }
   if (run.killed_for_memory || std::ranges::any_of(run.signs, is_hosts_trouble)) return Concern::kElsewhere;
   if (run.fate == facts::Fate::kSignalled && crash == nullptr) return Concern::kNone;
   if (!run.stalls.empty()) {
@@ -68,7 +71,8 @@ Concern concern_of(const facts::Facts& facts) {
   const bool is_blind = crash->frames.empty();
   const bool is_sequel =
       has_error && (crash->signal == "SIGABRT" || is_blind || crash->frames.front().address == 0 || run.uses_cuda);
-  return is_blind || is_sequel || has_gpu_frame(crash->frames) ? Concern::kGpu : Concern::kElsewhere;
+  const bool may_be_in_cuda = is_blind && (facts.live || run.uses_cuda || !crash->python_frames.empty());
+  return may_be_in_cuda || is_sequel || has_gpu_frame(crash->frames) ? Concern::kGpu : Concern::kElsewhere;
 }
 
 std::optional<std::string> fallback_message(const facts::Facts& facts) {

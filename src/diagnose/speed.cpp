@@ -112,13 +112,19 @@ std::vector<Comparison> compare_speeds(const facts::Facts& facts, const std::vec
     if (crosses_link(trial)) expect_of_link(facts, *one.gpu, one);
     if (trial == Trial::kWithin) expect_of_memory(*one.gpu, one);
     std::vector<double> others;
+    int widest = 0;
     for (const Comparison& other : all) {
       if (other.gpu != one.gpu && other.gpu->name == one.gpu->name && other.measurement.trial == trial &&
-          other.measurement.value && has_it_all(facts, *other.gpu))
+          other.measurement.value && has_it_all(facts, *other.gpu)) {
         others.push_back(*other.measurement.value);
+        widest = std::max(widest, other.gpu->link_width.value_or(0));
+      }
     }
     std::ranges::sort(others);
-    if (!others.empty()) one.siblings = others[others.size() / 2];
+    // A desktop's second slot has half the lanes. Among many alike, such a link is the odd one.
+    const bool is_second_slot =
+        crosses_link(trial) && others.size() < 3 && one.gpu->link_width.value_or(0) * 2 == widest && widest > 0;
+    if (!others.empty()) one.siblings = others[others.size() / 2] / (is_second_slot ? 2 : 1);
   }
   return all;
 }

@@ -30,6 +30,17 @@ FrameworkBuild read_build(std::string_view framework, const Entry& row) {
   return build;
 }
 
+// Older builds set no limit, and fail with NumPy 2, which exists from Python 3.9 on.
+void cap_numpy(std::string_view framework, std::vector<FrameworkBuild>& builds) {
+  for (const Entry& row : read_rows("numpy")) {
+    for (FrameworkBuild& build : builds) {
+      if (row.text("framework") == framework && build.version < Version::parse(row.text("needs_no_limit_from")) &&
+          build.newest_python >= Version(3, 9))
+        build.companions.push_back(facts::Requirement::parse("numpy<2").value_or(facts::Requirement()));
+    }
+  }
+}
+
 }  // namespace
 
 std::string framework_of(std::string_view package) {
@@ -45,6 +56,7 @@ const std::vector<FrameworkBuild>& builds_of(std::string_view framework) {
   const auto [table, is_new] = tables.try_emplace(std::string(framework));
   if (is_new) {
     for (const Entry& row : read_rows("builds/" + table->first)) table->second.push_back(read_build(framework, row));
+    cap_numpy(framework, table->second);
   }
   return table->second;
 }

@@ -2,9 +2,20 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstdlib>
+
+#include "os/root.h"
 
 namespace gpuwhy::os {
+
+void close_all_but(const std::vector<int>& kept) {
+  for (const std::string& name : Root().list("/proc/self/fd")) {
+    const int number = static_cast<int>(std::strtol(name.c_str(), nullptr, 10));
+    if (std::ranges::find(kept, number) == kept.end()) close(number);
+  }
+}
 
 bool write_all(int destination, std::string_view bytes) {
   while (!bytes.empty()) {

@@ -4,6 +4,7 @@
 
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace gpuwhy::os {
 
@@ -27,6 +28,9 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+// A descriptor that a helper process leaves open would keep a lock held or a pipe's other end waiting.
+void close_all_but(const std::vector<int>& kept);
 
 // Waits for a slow reader. False with errno set if it fails.
 bool write_all(int destination, std::string_view bytes);

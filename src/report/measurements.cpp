@@ -37,6 +37,8 @@ MeasuredLine line_of(const facts::Facts& facts, const diagnose::Comparison& one)
   if (const auto reference = by_siblings ? one.siblings : one.expected)
     line.text = fmt::format("{} of {}", bar(measurement.value.value_or(0) / *reference),
                             by_siblings ? "the others" : one.basis);
+  else if (line.text.empty() && measurement.trial != facts::Trial::kMemory)
+    line.text = "right; speed not judged";
   return line;
 }
 

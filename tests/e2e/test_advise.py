@@ -118,3 +118,26 @@ def test_this_machine_without_a_context():
 def test_no_gpu_asks_for_one():
     result = Machine().run("gpuwhy", "advise", "torch")
     assert (result.exit_status, "--gpu" in result.stdout) == (3, True)
+
+
+@pytest.mark.parametrize("framework", ["tensorflow", "jax", "onnxruntime"])
+def test_a_gpu_before_turing_keeps_a_cudnn_that_knows_it(framework):
+    assert "'nvidia-cudnn-cu12<9.11'" in advice(framework, "V100", "535", "--python", "3.12")["command"]
+    assert "nvidia-cudnn" not in advice(framework, "T4", "535", "--python", "3.12")["command"]
+
+
+def test_a_build_from_before_numpy_2_keeps_numpy_1():
+    assert "'numpy<2'" in advice("torch==2.1.2", "T4", "535")["command"]
+    assert "numpy" not in advice("torch==2.4.1", "T4", "535")["command"]
+
+
+def test_a_jetson_is_sent_to_jetpack():
+    report = advice("torch", "Jetson Orin", "540")
+    assert (report["status"], "JetPack" in report["summary"]) == ("unknown", True)
+
+
+@pytest.mark.parametrize(("version", "cuda", "replaces"), [("2.4.1+cpu", None, True), ("2.1.2+cu121", "12.1", False)])
+def test_an_installed_cpu_build_is_replaced(version, cuda, replaces):
+    machine = working_machine()
+    Environment(machine).torch(version, cuda)
+    assert ("--force-reinstall" in machine.run("gpuwhy", "advise", "torch==2.4.1").stdout) == replaces

@@ -92,7 +92,7 @@ class TestBuild:
     def test_without_cuda(self, mode):
         result = with_torch(version="2.1.2+cpu", cuda=None)[0].check(*mode)
         assert only(result, "cpu-only-build")["confidence"] == "certain"
-        assert commands(result)[0] == "python -m pip install --force-reinstall torch==2.1.2"
+        assert commands(result)[0] == "python -m pip install --force-reinstall torch==2.1.2 'numpy<2'"
 
     def test_without_cuda_beside_one_in_use_is_a_warning(self):
         machine, environment = with_torch()
@@ -225,7 +225,7 @@ class TestCompanions:
         environment.torchvision("0.18.0", ["torch (==2.3.0)"], symbol="_ZN3c103newEv")
         result = machine.check(*mode)
         only(result, "companion-package-mismatch")
-        assert commands(result)[0].endswith("torch==2.1.2 torchvision==0.16.2")
+        assert commands(result)[0].endswith("torch==2.1.2 torchvision==0.16.2 'numpy<2'")
 
     def test_an_extension_that_states_no_version(self):
         machine, environment = with_torch()
@@ -332,3 +332,20 @@ class TestProgram:
 
     def test_one_without_cuda_is_no_fault(self):
         assert_ok(working_machine().check("--for", "true"))
+
+
+@pytest.mark.parametrize(("gpu", "minor", "fits"), [(GTX_1080_TI, 11, False), (GTX_1080_TI, 10, True), (T4, 11, True)])
+def test_a_cudnn_that_has_dropped_the_gpu(gpu, minor, fits):
+    machine = working_machine([gpu])
+    environment = Environment(machine)
+    environment.tensorflow()
+    header = '#define TF_CUDART_VERSION "12"\n#define TF_CUDNN_VERSION "9"\n'
+    environment.write("tensorflow/include/external/local_config_cuda/cuda/cuda/cuda_config.h", header)
+    environment.nvidia_wheels()
+    environment.write("nvidia/cudnn/lib/libcudnn.so.9", Elf("libcudnn.so.9").content)
+    environment.write("nvidia/cudnn/include/cudnn_version.h", f"#define CUDNN_MAJOR 9\n#define CUDNN_MINOR {minor}\n")
+    result = machine.check("--quick")
+    if fits:
+        assert_ok(result)
+    else:
+        assert only(result, "gpu-too-old-for-build")["fixes"][0]["command"].endswith("'nvidia-cudnn-cu12<9.11'")

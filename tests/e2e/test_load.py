@@ -96,6 +96,7 @@ def test_bytes_that_go_wrong_only_between_gpus():
         ({"throttle_reasons": SOFTWARE_HEAT, "clock_mhz": 1450}, "gpu-throttled", "warning"),
         ({"throttle_reasons": POWER_BRAKE}, "gpu-throttled", "fault"),
         ({"clock_mhz": 210}, "gpu-throttled", "fault"),
+        ({"clock_mhz": 450}, "gpu-throttled", "warning"),
         ({"memory_speed_percent": 40}, "gpu-throttled", "fault"),
     ],
 )
@@ -192,3 +193,19 @@ def test_a_pasted_bandwidth_test(figures, kind, causes):
     report = Machine().run("gpuwhy", "explain", "--format", "json", "-", stdin=f"{text}Result = PASS\n".encode()).report
     assert [one["cause"] for one in report["findings"]] == causes
     assert ("normal for a Tesla V100" in json.dumps(report["notes"])) == (not causes and kind == "PINNED")
+
+
+def test_a_desktops_second_slot_is_no_fault_but_one_narrow_link_among_many_is():
+    narrow = replace(T4, link_width=8)
+    assert_ok(load(working_machine([T4, narrow])))
+    assert only(load(working_machine([T4, T4, T4, narrow])), "gpu-link-degraded")["gpus"] == [3]
+
+
+def test_a_host_that_pins_no_memory_is_no_fault_of_the_gpus():
+    result = load(working_machine(faults=[Fault("cuMemHostAlloc", "error", code=304)]))
+    assert (result.report["status"], result.report["findings"]) == ("unknown", [])
+    assert results(result)["host to device"] == "not-run"
+
+
+def test_a_speed_with_nothing_to_compare_is_said_to_be_unjudged():
+    assert "right; speed not judged" in working_machine().run("gpuwhy", "test", "--seconds", "0.3").stdout

@@ -12,6 +12,7 @@ from scenario import K80, RTX_4090, V100, Fault, Mode
 GKE = "/usr/local/nvidia/lib64"
 TRAIN = "import torch\n\ndef main():\n    torch.cuda.is_available()\n    torch.cuda.set_device(0)\n\nmain()\n"
 SEGFAULT = "import ctypes\nctypes.string_at(8)\n"
+HELPER_ABORTS = "import os\nos.system('kill -ABRT $$')\n"
 
 
 def run(machine, *command, options=()):
@@ -128,6 +129,23 @@ class TestCrashes:
         assert lines_in(crash(result)["python_frames"], "train.py")[0] == ("main", 4)
         assert "native stacks" in result.report["unchecked"][0]["what"]
 
+    def test_a_helpers_crash_does_not_hide_the_programs(self):
+        machine = training(working_machine(faults=[Fault("cuInit", "crash")]), HELPER_ABORTS + TRAIN)
+        assert "cuInit" in functions(crash(run(machine, "python", "train.py"))["frames"])
+
+    def test_nor_is_it_blamed_for_another_error(self):
+        result = run(Machine(), "python3", "-c", f"{HELPER_ABORTS}open('/no/data')")
+        assert (result.exit_status, causes(result)) == (1, [])
+
+    def test_one_in_cuda_is_reported_though_a_pipe_hides_the_status(self):
+        machine = training(working_machine(faults=[Fault("cuInit", "crash")]))
+        result = run(machine, "sh", "-c", "python train.py | cat")
+        assert (result.exit_status, result.report["findings"][0]["cause"]) == (0, "driver-bad-state")
+
+    def test_without_a_tracer_a_program_without_cuda_does_not_blame_the_machine(self):
+        result = run(Machine(), "sh", "-c", "kill -ABRT $$", options=["--no-trace"])
+        assert (result.exit_status, result.report["status"], causes(result)) == (134, "unknown", [])
+
     def test_a_full_dev_shm(self):
         code = "import mmap\nf = open('/dev/shm/x', 'w+b'); f.truncate(1 << 24)\n"
         code += "mmap.mmap(f.fileno(), 0)[:] = bytes(1 << 24)"
@@ -154,6 +172,22 @@ class TestErrors:
         message = "RuntimeError: Cannot re-initialize CUDA in forked subprocess"
         result = run(working_machine(), "sh", "-c", f"yes | head -c 5000000; echo {message} >&2; exit 1")
         assert causes(result) == ["fork-after-cuda-init"]
+
+    @pytest.mark.parametrize(
+        ("code", "expected"),
+        [
+            ("print(ERROR)\nopen('/no/data')", []),
+            ("print(ERROR)\nraise SystemExit(1)", ["fork-after-cuda-init"]),
+            ("try: raise RuntimeError(ERROR)\nexcept RuntimeError: open('/no/log')", ["fork-after-cuda-init"]),
+        ],
+    )
+    def test_an_error_that_the_program_lived_through_is_not_blamed(self, code, expected):
+        message = "ERROR = 'RuntimeError: Cannot re-initialize CUDA in forked subprocess'\n"
+        assert causes(run(working_machine(), "python3", "-uc", message + code)) == expected
+
+    def test_a_program_that_needs_ptrace_is_told_of_no_trace(self):
+        script = "echo 'LeakSanitizer does not work under ptrace' >&2; exit 1"
+        assert "--no-trace" in Machine().run("gpuwhy", "run", "--", "sh", "-c", script).stderr
 
     def test_another_error_gets_no_word(self):
         result = working_machine().run("gpuwhy", "run", "--", "python3", "-c", "raise ValueError('batch_size')")

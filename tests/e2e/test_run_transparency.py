@@ -91,10 +91,17 @@ class TestOnPipes:
         result = run(command)
         assert (result.returncode, command.encode() in result.stderr) == (status, True)
 
+    def test_output_ends_when_the_program_closes_it(self):
+        job, _ = start("import os; print('up'); os.close(1); os.read(0, 1); os._exit(0)", stdin=subprocess.PIPE)
+        assert (job.stdout.read(), job.poll()) == ("", None)
+        job.stdin.close()
+        assert job.wait() == 0
+
+    @both_ways
     @pytest.mark.parametrize("send", [os.kill, os.killpg])
-    def test_a_signal_arrives_once(self, send):
+    def test_a_signal_arrives_once(self, send, mode):
         code = "import signal, time\nsignal.signal(15, lambda *_: print('term'))\nprint('up'); input()"
-        job, _ = start(code, stdin=subprocess.PIPE, start_new_session=True)
+        job, _ = start(code, mode, stdin=subprocess.PIPE, start_new_session=True)
         send(job.pid, signal.SIGTERM)
         assert job.stdout.readline() == "term\n"
         time.sleep(0.2)
@@ -227,3 +234,19 @@ def test_a_report_file_is_written_on_success_too(tmp_path):
 def test_bad_usage_runs_nothing(arguments):
     result = subprocess.run([*RUN, *arguments], capture_output=True, check=False)
     assert (result.returncode, result.stdout, result.stderr.startswith(b"gpuwhy: ")) == (2, b"", True)
+
+
+def test_a_pager_gets_its_keys_from_standard_errors_terminal(terminal, tmp_path):
+    (tmp_path / "pager.py").write_text("import os, tty; tty.setcbreak(2); print('more?'); print('got', os.read(2, 1))")
+    terminal.type("gpuwhy run -- python3 pager.py </dev/null\n")
+    terminal.expect(r"more\?")
+    terminal.type("q")
+    terminal.expect("got b'q'")
+
+
+@both_ways
+def test_a_program_that_suspends_itself_gives_the_prompt_back(terminal, mode):
+    terminal.type(f"gpuwhy run {' '.join(mode)} -- sh -c 'kill -TSTP $$; echo $((6 * 7))'\n")
+    terminal.expect("Stopped")
+    terminal.type("fg\n")
+    terminal.expect("42")

@@ -2,17 +2,22 @@
 #include <rapidcheck.h>
 
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 
 #include "collect/loader_search.h"
 #include "collect/transcript.h"
 #include "facts/text.h"
 #include "facts/visibility.h"
+#include "facts/json.h"
+#include "facts/snapshot.h"
+#include "feed.h"
 #include "read/clean.h"
 #include "read/encoding.h"
 #include "read/line_splitter.h"
 #include "report/escape.h"
 #include "report/report.h"
 #include "support.h"
+#include "trace/python_lines.h"
 
 namespace gpuwhy {
 namespace {
@@ -128,6 +133,45 @@ TEST(Properties, DamagedReportsGiveCleanOutput) {
     RC_ASSERT(!has_control(report::text(facts, diagnosis, {}) + report::markdown(facts, diagnosis, {}) +
                            report::json(facts, diagnosis)));
   });
+}
+
+TEST(Properties, DamagedPlansAndSnapshotsAreRefusedOrGiveCleanOutput) {
+  const auto names = os::Root(FIXTURES).glob("/plans/*");
+  holds([&](const std::string& junk) {
+    const std::string name = below(8) == 0 ? "/snapshots/version-1.json" : names.at(below(names.size()));
+    std::string text = fixture(name);
+    for (const char c : junk.substr(0, 4))
+      text.replace(below(text.size()), below(3), c % 2 == 0 ? *rc::gen::element<std::string>("${", "\\\n", "\"", "[", "<<EOF", "*a", "9") : std::string{c});
+    RC_ASSERT(!has_control(feed(name.ends_with("Dockerfile") ? "dockerfile" : name.ends_with(".json") ? "snapshot" : "manifest", text)));
+  });
+}
+
+TEST(Properties, FactsComeBackFromTheirJsonUnchanged) {
+  const std::string all = fixture("cases.txt") + fixture("posts/shared-cluster.txt") + fixture("posts/host-crash.txt");
+  holds([&] {
+    const auto written = facts::as_json(read_facts(all.substr(below(all.size()), 1000)));
+    const std::string text = nlohmann::ordered_json{{"version", 1}, {"facts", written}}.dump();
+    RC_ASSERT(facts::as_json(facts::parse_snapshot(text)).dump() == written.dump());
+  });
+}
+
+TEST(Properties, ALaterPlaceInCodeThatOnlyGoesDownIsNoEarlierLine) {
+  holds([] {
+    const auto table = *rc::gen::container<std::string>(rc::gen::inRange<char>(0, 100));
+    const int version = *rc::gen::element(207, 306, 310);
+    const auto offset = static_cast<long>(below(500));
+    RC_ASSERT(trace::python_line(table, 1, offset, version) <= trace::python_line(table, 1, offset + 2, version));
+  });
+}
+
+// Each is named for its reader and what it broke, as in "dockerfile-empty-run".
+TEST(Finds, OfTheFuzzerStayMended) {
+  const auto names = os::Root(FIXTURES).list("/finds");
+  ASSERT_FALSE(names.empty());
+  for (const std::string& name : names) {
+    const std::string reader = name.starts_with("ld-cache") ? "ld-cache" : name.substr(0, name.find('-'));
+    EXPECT_FALSE(has_control(feed(reader, fixture("finds/" + name)))) << name;
+  }
 }
 
 }  // namespace

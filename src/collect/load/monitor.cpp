@@ -41,6 +41,8 @@ void Monitor::summarise(const facts::Gpu& gpu, facts::UnderLoad& summary) const 
         std::max(summary.new_memory_errors, value("ecc").value_or(0) - gpu.uncorrected_errors.value_or(0));
     if (!sample.is_under_load) continue;
     ++summary.samples;
+    constexpr int kPowerCap = 0x04;
+    summary.power_capped += (value("throttle").value_or(0) & kPowerCap) != 0 ? 1 : 0;
     summary.hottest = std::max(summary.hottest, value("temperature"));
     if (const auto milliwatts = value("power"))
       summary.most_watts = std::max(summary.most_watts.value_or(0), *milliwatts / 1000);

@@ -25,8 +25,11 @@ void summarise(std::vector<double> rates, Measurement& measurement) {
 // What is no fault of the GPU's.
 void excuse(Outcome& outcome) {
   const bool lacks_call = outcome.result == Result::kError && outcome.detail == "is missing from the library";
-  if (lacks_call || (outcome.result == Result::kError && outcome.code == kOutOfMemory)) {
-    outcome.detail = lacks_call ? "this driver lacks " + outcome.call : outcome.call + " found no memory";
+  const bool cannot_pin = outcome.call == "cuMemHostAlloc";
+  if (lacks_call || (outcome.result == Result::kError && (outcome.code == kOutOfMemory || cannot_pin))) {
+    outcome.detail = lacks_call   ? "this driver lacks " + outcome.call
+                     : cannot_pin ? "the host lets no memory be pinned"
+                                  : outcome.call + " found no memory";
     outcome.result = Result::kSkipped;
   }
 }

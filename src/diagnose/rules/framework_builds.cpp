@@ -63,6 +63,28 @@ bool architecture(const Case& seen, const Framework& framework, Verdicts& verdic
   return needs_ptx;
 }
 
+void cudnn_reach(const Case& seen, const Framework& framework, Verdicts& verdicts) {
+  const auto gpus = gpus_in_use(seen);
+  for (const facts::Dependency& cudnn : framework.dependencies) {
+    const auto gpu = std::ranges::find_if(gpus, [&](const Gpu* one) {
+      return cudnn.version && one->sm && compat::cudnn_has_dropped(*cudnn.version, *one->sm);
+    });
+    if (gpu == gpus.end() || !cudnn.version || framework.works() || framework.cuda >= Version(13, 0)) continue;
+    verdicts.push_back({"gpu-too-old-for-build",
+                        Stance::kShows,
+                        {{fmt::format("{} is sm_{}", (*gpu)->name, (*gpu)->sm.value_or(0)), (*gpu)->origin.source},
+                         {fmt::format("{} gets cuDNN {}, which has no code for GPUs before sm_75", framework.title(),
+                                      cudnn.version->text()),
+                          cudnn.path}},
+                        gpu == gpus.begin() ? standing_of(seen, framework) : Standing::kWarning,
+                        {(*gpu)->number()}});
+    if (facts::contains(cudnn.path, "/nvidia/cudnn/") && framework.name != "torch")
+      verdicts.back().fixes = {
+          {"Install the last cuDNN for this GPU.",
+           compat::pip_command(install_for(seen), "install") + " " + facts::shell_word(compat::kCudnnForOldGpus)}};
+  }
+}
+
 void driver_age(const Case& seen, const Framework& framework, bool needs_ptx, Verdicts& verdicts) {
   const auto cuda = driver_cuda(seen);
   if (!framework.cuda || !cuda.is_known() || framework.works()) return;
@@ -96,8 +118,9 @@ void driver_age(const Case& seen, const Framework& framework, bool needs_ptx, Ve
 void judge_framework_builds(const Case& seen, Verdicts& verdicts) {
   for (const Framework& framework : seen.facts.frameworks) {
     if (framework.has_cuda) {
-      if (!seen.facts.is_bystander(framework))
-        driver_age(seen, framework, architecture(seen, framework, verdicts), verdicts);
+      if (seen.facts.is_bystander(framework)) continue;
+      driver_age(seen, framework, architecture(seen, framework, verdicts), verdicts);
+      cudnn_reach(seen, framework, verdicts);
     } else if (!framework.is_program && is_meant_for_gpu(seen)) {
       const std::string text =
           framework.title() + (framework.name == "jax" ? " has no CUDA plugin" : " is built without CUDA");

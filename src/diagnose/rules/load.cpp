@@ -61,6 +61,7 @@ void under_load(const Case& seen, const Gpu& gpu, const UnderLoad& load, Verdict
   constexpr double kHeldDown = 0.7;
   // A power cap alone takes a small card to under half its top clock.
   constexpr double kStuck = 0.25;
+  constexpr double kLow = 0.5;
   const double clock_share =
       load.clock_mhz && load.top_clock_mhz > 0 ? 1.0 * *load.clock_mhz / load.top_clock_mhz.value_or(1) : 1;
   const std::string clocks = fmt::format("{} of {} MHz", load.clock_mhz.value_or(0), load.top_clock_mhz.value_or(0));
@@ -73,8 +74,9 @@ void under_load(const Case& seen, const Gpu& gpu, const UnderLoad& load, Verdict
   }
   // The first samples may come before the GPU has woken.
   constexpr int kEnoughSamples = 5;
-  if (load.slowdowns.empty() && clock_share < kStuck && load.samples >= kEnoughSamples)
-    show(verdicts, "gpu-throttled", gpu, "runs at " + clocks + " under load", Standing::kFault);
+  if (load.slowdowns.empty() && clock_share < (load.power_capped > 0 || load.is_shared ? kStuck : kLow) && load.samples >= kEnoughSamples)
+    show(verdicts, "gpu-throttled", gpu, "runs at " + clocks + " under load",
+         clock_share < kStuck ? Standing::kFault : Standing::kWarning);
   if (load.new_memory_errors > 0)
     show(verdicts, "gpu-memory-fault", gpu,
          fmt::format("had {} uncorrectable memory error(s) during the test", load.new_memory_errors), Standing::kFault);

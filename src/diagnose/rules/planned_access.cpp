@@ -25,7 +25,8 @@ void request(const Case& seen, const Plan& plan, Verdicts& verdicts) {
   const bool is_named = std::ranges::any_of(seen.gpus(), [](const Gpu& gpu) { return gpu.origin.source == "--gpu"; });
   const bool is_job = plan.kind == PlanKind::kJob;
   const bool is_whole_node = is_job && plan.may_get_gpu_otherwise;
-  if (plan.gpus != 0 || !(plan.gpu_hint || (is_job && is_named)) || is_whole_node) return;
+  const bool is_cpu_variant = !is_job && facts::includes(facts::words(plan.name, " -_"), "cpu");
+  if (plan.gpus != 0 || !(plan.gpu_hint || (is_job && is_named)) || is_whole_node || is_cpu_variant) return;
   const char* asking =
       is_job ? "#SBATCH --gres=gpu:1"
       : plan.kind == PlanKind::kPod

@@ -106,7 +106,9 @@ void driver_packages(const Case& seen, const Plan& plan, Verdicts& verdicts) {
              package.origin.source},
             {"they clash with the host's unless both have the very same version", "inference"}},
            {"Install no driver in an image: the container gets the host's.",
-            package.subject.starts_with("NVIDIA-") ? "" : with_replaced(line, is_bundle ? word : " " + word, instead)});
+            package.subject.starts_with("NVIDIA-")
+                ? ""
+                : with_replaced(line, is_bundle || !contains(line, " " + word) ? word : " " + word, instead)});
     return;
   }
 }

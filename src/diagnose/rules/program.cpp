@@ -14,10 +14,10 @@ void judge_program(const Case& seen, Verdicts& verdicts) {
     certain_fault(
         verdicts, "host-out-of-memory",
         {{"a process of the job got SIGKILL, and the kernel's count of kills for memory went up", "the crash"}});
-  } else if (crash != nullptr && !seen.has_any({"shared-memory-full", "killed-for-memory"})) {
+  } else if (crash != nullptr && !crash->frames.empty() && !seen.has_any({"shared-memory-full", "killed-for-memory"})) {
     verdicts.push_back(
         {"program-crash",
-         run.uses_cuda ? Stance::kShows : Stance::kCertain,
+         run.uses_cuda || run.outlived_crash ? Stance::kShows : Stance::kCertain,
          {{"stack: " + describe_stack(*crash), "the crash"},
           {run.uses_cuda ? "no frame of the stack is in CUDA or the driver" : "the process had loaded no CUDA library",
            "the crash"}},

@@ -11,6 +11,7 @@ constexpr int kComputeInFloat = 68;
 constexpr int kDefaultAlgorithm = -1;
 
 using Create = int(void**);
+using GetCudartVersion = unsigned long();
 using GemmEx = int(void* handle, int transpose_a, int transpose_b, int m, int n, int k, const void* alpha,
                    const void* a, int a_type, int a_pitch, const void* b, int b_type, int b_pitch, const void* beta,
                    void* c, int c_type, int c_pitch, int compute_type, int algorithm);

@@ -50,6 +50,10 @@ class Products {
     say("call dlopen");
     void* library = dlopen(path, RTLD_NOW);
     if (library == nullptr) return skip(dlerror());
+    // An older one would have the driver compile all its kernels for Blackwell, which takes many minutes.
+    auto* cuda_of = reinterpret_cast<cublas::GetCudartVersion*>(dlsym(library, "cublasGetCudartVersion"));
+    if (cuda_of != nullptr && cuda_of() < 12080 && gpu_.attribute(kAttributeCapabilityMajor) >= 10)
+      return skip("this cuBLAS is older than the GPU");
     auto* create = reinterpret_cast<cublas::Create*>(dlsym(library, "cublasCreate_v2"));
     gemm_ = reinterpret_cast<cublas::GemmEx*>(dlsym(library, "cublasGemmEx"));
     say("call cublasCreate_v2");

@@ -46,9 +46,15 @@ class Player {
       if (instruction.keyword == "workdir") work_in(instruction);
     }
     if (stages_.empty()) file_.reject(0, "there is no FROM");
-    stages_.back().draft.plan.name =
-        facts::contains(stages_.back().name, "cpu") ? file_.name() + ", stage " + stages_.back().name : file_.name();
-    return stages_.back().draft;
+    // It comes last so that a plain build runs it; what is shipped is named with --target.
+    if (stages_.size() > 1 && settings_.target.empty() &&
+        facts::is_one_of(stage().name, {"test", "tests", "lint", "ci"})) {
+      const std::string name = stage().name;
+      stages_.pop_back();
+      stage().draft.leave_unchecked("the stage " + name + " of " + file_.name(), "taken to be for tests only");
+    }
+    stage().draft.plan.name = contains(stage().name, "cpu") ? file_.name() + ", stage " + stage().name : file_.name();
+    return stage().draft;
   }
 
  private:
@@ -192,9 +198,11 @@ class Player {
   void run(const Instruction& instruction) {
     auto commands = split_commands(instruction.text, instruction.line, expansion());
     if (facts::trim(instruction.text).starts_with("[\"")) commands = {{words_of(instruction)}};
+    std::erase_if(commands, [](const ShellCommand& command) { return command.words.empty(); });
     for (const Word& word : commands.empty() ? std::vector<Word>() : commands.front().words) {
       if (word.text.starts_with("--mount=")) mount(word.text.substr(8));
     }
+    if (commands.size() > 1 && commands.front().words.front().text.starts_with("--")) commands.erase(commands.begin());
     // A here-document is a script only if a shell reads it.
     const auto feeds_shell = [](const Word& word) {
       return facts::starts_with_any(word.text, {"<<", "-"}) || word.text.ends_with("sh") || word.text == "pipefail";

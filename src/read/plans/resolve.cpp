@@ -151,7 +151,14 @@ void Draft::install_torch(const Install& install, const Wish& wish) {
           : wanted.allows(earlier.package.version) && (wanted.build.empty() || wanted.build == earlier.package.build);
   const bool is_named =
       std::ranges::any_of(install.wishes, [](const Wish& one) { return one.requirement.name == "torch"; });
-  if (is_met && !install.reinstalls && !(install.upgrades && is_named && !wanted.pin())) return;
+  // pip takes the newest torchvision, and then the torch that it asks for.
+  const bool is_dragged = wanted.bounds.empty() && !installed_.contains("torchvision") && !earlier.is_condas &&
+                          !install.is_condas && !(plan.image && plan.image->origin.source == earlier.spot.source) &&
+                          !runs_unread_steps && install.index.empty() &&
+                          std::ranges::any_of(install.wishes, [](const Wish& one) {
+                            return one.requirement.name == "torchvision" && one.requirement.bounds.empty();
+                          });
+  if (is_met && !is_dragged && !install.reinstalls && !(install.upgrades && is_named && !wanted.pin())) return;
   add(install, wish);
   const facts::Package& now = installed_.at("torch").package;
   // Whoever names an index means to replace it.

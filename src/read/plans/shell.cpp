@@ -186,6 +186,13 @@ std::vector<ShellCommand> split_commands(std::string_view script, size_t first_l
   for (std::string ending; !lexer.is_done();) {
     ShellCommand command{lexer.command(expansion, ending)};
     auto first = command.words.begin();
+    // A RUN's own options stand before its first command.
+    const auto is_option = [](const Word& word) { return word.text.starts_with("--"); };
+    const auto start = std::find_if_not(first, command.words.end(), is_option);
+    if (start != first && start != command.words.end()) {
+      commands.push_back({{first, start}});
+      first = start;
+    }
     for (; first != command.words.end() &&
            facts::is_one_of(first->text, {"if", "case", "then", "else", "elif", "fi", "esac", "do", "{", "}", "!"});
          ++first)

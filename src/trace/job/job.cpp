@@ -52,6 +52,7 @@ Job::Job(const JobCommand& command) {
   close(ends[1]);
   output_.let_go();
   is_traced_ = command.may_trace && ptrace(PTRACE_SEIZE, program_, nullptr, kProcessOptions) == 0;
+  if (!is_traced_) bystander_.emplace();
   send(channel.number(), &is_traced_, 1, MSG_NOSIGNAL);
   // The exec closes the other end. Until then the program may stop for a signal, and so must be served.
   while (recv(channel.number(), &start_error_, sizeof start_error_, MSG_DONTWAIT) < 0 && errno == EAGAIN)
@@ -116,6 +117,9 @@ void Job::serve(Clock::time_point until) {
     if (reap()) last = Clock::now();
     sched_yield();
   }
+  while (const auto shared = bystander_ ? bystander_->next_signal() : std::nullopt) {
+    if (getpgid(program_) == getpgrp()) forwarder_.on_programs(*shared);
+  }
   if (!status_) forwarder_.forward_due(program_);
   follow_stop();
 }
@@ -148,11 +152,10 @@ void Job::on_stop(pid_t thread, int status) {
   siginfo_t details{};
   if (event == 0 && signal != SIGCHLD && ptrace(PTRACE_GETSIGINFO, thread, nullptr, &details) != 0) {
     // One that we do not trace has stopped.
-    is_stopped_ |= thread == program_;
-    return;
+    return note_stop(thread, signal);
   }
   if (event == PTRACE_EVENT_STOP) {
-    if (thread == program_) is_stopped_ = is_stop_signal(signal);
+    note_stop(thread, signal);
     if (is_stop_signal(signal)) return void(ptrace(PTRACE_LISTEN, thread, nullptr, nullptr));
     // The end of a thread is of no interest, and a stop there would add a third to its cost.
     ptrace(PTRACE_SETOPTIONS, thread, nullptr, is_process(thread) ? kProcessOptions : kThreadOptions);
@@ -163,7 +166,7 @@ void Job::on_stop(pid_t thread, int status) {
     if (ptrace(PTRACE_GETEVENTMSG, thread, nullptr, &ending) == 0 && ending != 0)
       witness_.on_failure(thread, static_cast<int>(ending));
   } else if (event == 0 && signal != SIGCHLD) {
-    witness_.on_signal(thread, details);
+    witness_.on_signal(thread, details, program_);
     if (syscall(SYS_tgkill, program_, thread, 0) == 0) forwarder_.on_programs(details);
   }
   ptrace(PTRACE_CONT, thread, nullptr, event == 0 ? signal : 0);
@@ -181,6 +184,15 @@ void Job::on_own_signal(const siginfo_t& signal) {
   // The program may have asked for the size before it was copied, so it is told again.
   output_.copy_window_size();
   kill(program_, SIGWINCH);
+}
+
+void Job::note_stop(pid_t thread, int signal) {
+  if (thread != program_) return;
+  is_stopped_ = is_stop_signal(signal);
+  if (!is_stopped_ || signal == SIGSTOP) return;
+  // An editor suspends itself, and the user then wants the prompt.
+  const os::Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC));
+  if (tcgetpgrp(terminal.number()) == getpgrp()) stop_signal_ = signal;
 }
 
 // The shell sees only us. But if we stopped whenever the program did, a SIGCONT to it alone could not wake it.

@@ -1,6 +1,7 @@
 // The user's program, with all its threads and descendants, under a supervisor that it should not notice.
 #pragma once
 
+#include "trace/job/bystander.h"
 #include "trace/job/output.h"
 #include "trace/job/signal_forwarder.h"
 #include "trace/job/stalls.h"
@@ -44,6 +45,7 @@ class Job {
   void on_event(pid_t thread, int status);
   void on_stop(pid_t thread, int status);
   void on_own_signal(const siginfo_t& signal);
+  void note_stop(pid_t thread, int signal);
   void follow_stop();
 
   JobOutput output_;
@@ -59,6 +61,7 @@ class Job {
   int stop_signal_ = 0;  // the one that we got, and have yet to obey
   std::optional<std::uint64_t> reported_progress_;
   SignalForwarder forwarder_;
+  std::optional<Bystander> bystander_;
   Witness witness_;
 };
 

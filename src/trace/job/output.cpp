@@ -105,19 +105,26 @@ void JobOutput::start_relay(std::vector<Route> routes) {
     recording_ = static_cast<Recording*>(shared);
     relay_ = fork();
     if (relay_ == 0) {
-      let_go();
+      inlets_ = {};
       control_ = Descriptor();
       run_relay(std::move(routes), std::move(far_end), *recording_);
     }
   }
   // Better unwatched than not run.
-  if (relay_ < 0) let_go();
+  if (relay_ < 0) inlets_ = {};
 }
 
 void JobOutput::connect() const {
   if (inlets_[0].is_open()) dup2(inlets_[0].number(), STDOUT_FILENO);
   const Descriptor& error = inlets_.at(is_one_stream_ ? 0 : 1);
   if (error.is_open()) dup2(error.number(), STDERR_FILENO);
+}
+
+void JobOutput::let_go() {
+  // Its reader must see the end when the job closes it, not when we do.
+  if (inlets_[0].is_open() && isatty(STDOUT_FILENO) == 0)
+    dup2(moved_up(open("/dev/null", O_WRONLY)).number(), STDOUT_FILENO);
+  inlets_ = {};
 }
 
 std::uint64_t JobOutput::progress() const {

@@ -13,7 +13,7 @@ class JobOutput {
   // In the job's process, before its exec.
   void connect() const;
   // In the supervisor, after the fork.
-  void let_go() { inlets_ = {}; }
+  void let_go();
 
   // Changes whenever the job prints.
   std::uint64_t progress() const;

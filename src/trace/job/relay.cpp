@@ -10,8 +10,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "facts/text.h"
-#include "os/root.h"
+#include "trace/job/keys.h"
 
 namespace gpuwhy::trace {
 namespace {
@@ -39,20 +38,20 @@ bool pass_on(Route& route, Recording& recording) {
   }
   recording.add(bytes);
   recording.is_writing = true;
-  if (count <= 0 || !os::write_all(route.destination, bytes)) route.source = os::Descriptor();
+  if (route.source.is_open() && (count <= 0 || !os::write_all(route.destination, bytes))) {
+    route.source = os::Descriptor();
+    close(route.destination);
+  }
   recording.is_writing = false;
   return count > 0;
 }
 
-// A descriptor that is left open here would keep a lock held or a pipe's other end waiting.
-void close_others(const std::vector<Route>& routes, int control) {
-  for (const std::string& name : os::Root().list("/proc/self/fd")) {
-    const int number = facts::leading_int(name).value_or(control);
-    const auto uses = [&](const Route& route) {
-      return number == route.source.number() || number == route.destination;
-    };
-    if (number != control && std::ranges::none_of(routes, uses)) close(number);
-  }
+// The real terminal whose keys may be wanted.
+const Route* keyboard_among(const std::vector<Route>& routes) {
+  const auto found = std::ranges::find_if(routes, [](const Route& route) {
+    return route.is_terminal && route.source.is_open() && takes_single_keys(route.source.number());
+  });
+  return found == routes.end() ? nullptr : &*found;
 }
 
 }  // namespace
@@ -84,15 +83,25 @@ void run_relay(std::vector<Route> routes, os::Descriptor control, Recording& rec
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, nullptr);
-  close_others(routes, control.number());
+  std::vector<int> kept = {control.number()};
+  for (const Route& route : routes) kept.insert(kept.end(), {route.source.number(), route.destination});
+  os::close_all_but(kept);
   const auto is_needed = [&] {
     return std::ranges::any_of(routes, [](const Route& route) { return route.source.is_open(); });
   };
+  constexpr int kKeyPauseMilliseconds = 20;
+  bool keys_lie_unasked = false;
   while (is_needed()) {
-    std::array<pollfd, 3> watched{{{control.number(), POLLIN, 0}, {-1}, {-1}}};
+    const Route* keyboard = keyboard_among(routes);
+    std::array<pollfd, 4> watched{{{control.number(), POLLIN, 0},
+                                   {-1},
+                                   {-1},
+                                   {keyboard == nullptr || keys_lie_unasked ? -1 : keyboard->destination, POLLIN, 0}}};
     for (size_t index = 0; index < routes.size(); ++index)
       watched.at(index + 1) = {routes[index].source.number(), POLLIN, 0};
-    poll(watched.data(), watched.size(), -1);
+    poll(watched.data(), watched.size(), keys_lie_unasked ? kKeyPauseMilliseconds : -1);
+    keys_lie_unasked = keyboard != nullptr && watched.back().revents != 0 &&
+                       !pass_keys(keyboard->destination, keyboard->source.number());
     const bool must_flush = watched.front().revents != 0;
     for (size_t index = 0; index < routes.size(); ++index) {
       // A process that the job leaves behind may print for ever.

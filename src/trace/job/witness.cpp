@@ -11,7 +11,12 @@ using namespace std::chrono_literals;
 
 bool Witness::is_stale() const { return Clock::now() - kept_at_ > 60s; }
 
-void Witness::on_signal(pid_t thread, const siginfo_t& signal) {
+bool Witness::is_outweighed_by(pid_t thread, bool is_programs) const {
+  return crash_scene_ && !crash_scene_->uses_cuda() &&
+         (is_programs || Scene{.mapped = os::ProcessFiles(thread).mapped_files()}.uses_cuda());
+}
+
+void Witness::on_signal(pid_t thread, const siginfo_t& signal, pid_t program) {
   if (!is_crash(signal.si_signo)) return;
   const os::ProcessFiles files(thread);
   if (files.status_has_signal("SigCgt", signal.si_signo)) {
@@ -21,10 +26,12 @@ void Witness::on_signal(pid_t thread, const siginfo_t& signal) {
       handled_.insert_or_assign(thread, Fault{signal, *registers});
   } else if (files.status_has_signal("SigIgn", signal.si_signo)) {
     return;
-  } else if (crash_ && !is_stale()) {
+  } else if (const bool is_programs = files.status_id("Tgid") == program;
+             crash_ && !is_stale() && !is_outweighed_by(thread, is_programs)) {
     ++later_crashes_;
   } else {
     record(thread, signal);
+    is_crash_programs_ = is_programs;
   }
 }
 
@@ -49,13 +56,15 @@ void Witness::record(pid_t thread, const siginfo_t& signal) {
     scene.unloadable = unloadable_libraries(thread, image.memory());
   crash.process = scene.process;
   crash_ = std::move(crash);
-  scene_ = std::move(scene);
+  crash_scene_ = std::move(scene);
   later_crashes_ = 0;
   kept_at_ = Clock::now();
 }
 
 void Witness::on_failure(pid_t process, int status) {
-  if (crash_ || !WIFEXITED(status) || (scene_ && scene_->uses_cuda() && !is_stale())) return;
+  if ((crash_scene_ && crash_scene_->uses_cuda()) || !WIFEXITED(status) ||
+      (scene_ && scene_->uses_cuda() && !is_stale()))
+    return;
   Scene scene = scene_of(process);
   // A wrapper fails after the program that it started, and tells less.
   const auto is_python = [](const Scene& one) { return facts::file_name(one.executable).starts_with("python"); };

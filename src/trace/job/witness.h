@@ -12,13 +12,16 @@ namespace gpuwhy::trace {
 class Witness {
  public:
   // The thread is stopped, about to get this signal.
-  void on_signal(pid_t thread, const siginfo_t& signal);
+  void on_signal(pid_t thread, const siginfo_t& signal, pid_t program);
   // The process is stopped, about to end with this status.
   void on_failure(pid_t process, int status);
   void forget(pid_t thread) { handled_.erase(thread); }
 
   const std::optional<facts::Crash>& crash() const { return crash_; }
   int later_crashes() const { return later_crashes_; }
+  const std::optional<Scene>& crash_scene() const { return crash_scene_; }
+  bool is_crash_programs() const { return is_crash_programs_; }
+  // Of the process that tells most among those that exited with a failure.
   const std::optional<Scene>& scene() const { return scene_; }
 
  private:
@@ -30,9 +33,13 @@ class Witness {
   void record(pid_t thread, const siginfo_t& signal);
   // True if what was kept lies so far back that the job evidently lived with it.
   bool is_stale() const;
+  // True if the crash that was kept is of a helper, and this one of the program itself or of a process with CUDA.
+  bool is_outweighed_by(pid_t thread, bool is_programs) const;
 
   std::map<pid_t, Fault> handled_;  // each thread's last fault that went to a handler
   std::optional<facts::Crash> crash_;
+  std::optional<Scene> crash_scene_;
+  bool is_crash_programs_ = false;
   int later_crashes_ = 0;
   std::optional<Scene> scene_;
   std::chrono::steady_clock::time_point kept_at_;

@@ -1,0 +1,44 @@
+"""Writes the inputs that each fuzzer starts from."""
+
+import gzip
+import json
+import sys
+from pathlib import Path
+
+from binaries import Elf, fatbin
+from machine import REPOSITORY
+
+FIXTURES = REPOSITORY / "tests/fixtures"
+
+
+def contents(pattern: str) -> list[bytes]:
+    return [path.read_bytes() for path in sorted(FIXTURES.glob(pattern)) if path.is_file()]
+
+
+def seeds() -> dict[str, list[bytes]]:
+    posts = contents("posts/*")
+    cases = (FIXTURES / "cases.txt").read_bytes().split(b"\n=== ")
+    code = fatbin("sm_80 sm_90a compute_90")
+    needed = Elf("libcudart.so.12", defines=("cudaMalloc",), version="libcudart.so.12")
+    library = Elf(
+        "libcuda.so.1", (needed,), "$ORIGIN", defines=("cuInit",), uses=("cudaMalloc", "ioctl"), gpu_code=code
+    )
+    snapshots = [json.dumps(json.loads(text), separators=(",", ":")).encode() for text in contents("snapshots/*.json")]
+    dockerfiles = contents("plans/*Dockerfile")
+    return {
+        "text": [*posts, *cases, *contents("plans/*"), gzip.compress(posts[0]), posts[0].decode().encode("utf-16")],
+        "dockerfile": dockerfiles,
+        "manifest": [text for text in contents("plans/*") if text not in dockerfiles],
+        "elf": [library.content, needed.content],
+        "fatbin": [code * 2],
+        "ld-cache": [Path("/etc/ld.so.cache").read_bytes()],
+        "snapshot": snapshots,
+    }
+
+
+if __name__ == "__main__":
+    for reader, inputs in seeds().items():
+        folder = Path(sys.argv[1], reader)
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(inputs):
+            (folder / f"seed-{number}").write_bytes(content)

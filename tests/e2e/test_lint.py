@@ -1,0 +1,323 @@
+"""`gpuwhy lint`: each finding, its look-alike, and files as people save them."""
+
+import json
+import subprocess
+
+import pytest
+
+from machine import BINARY, REPOSITORY
+
+PLANS = REPOSITORY / "tests/fixtures/plans"
+CUDA = "FROM nvidia/cuda:12.1.1-runtime-ubuntu22.04\n"
+PYTHON = "FROM python:3.11-slim\n"
+NGC = "FROM nvcr.io/nvidia/pytorch:24.05-py3\n"
+CPU_INDEX, CU121_INDEX = (f"https://download.pytorch.org/whl/{tag}" for tag in ("cpu", "cu121"))
+STUBS = "/usr/local/cuda/lib64/stubs"
+TORCH_IMAGE = "pytorch/pytorch:2.3.0-cuda12.1-cudnn8-runtime"
+ONE_GPU = "resources: {limits: {nvidia.com/gpu: 1}}"
+GKE = "nodeSelector: {cloud.google.com/gke-accelerator: nvidia-tesla-t4}"
+T4 = ("--gpu", "T4", "--driver", "535")
+BLACKWELL = ("--gpu", "RTX 5090", "--driver", "580")
+
+
+def pod(*settings, spec=""):
+    lines = "".join(f"      {line}\n" for line in settings)
+    return (
+        f"apiVersion: v1\nkind: Pod\nspec:\n  {spec}\n  containers:\n    - name: a\n      image: {TORCH_IMAGE}\n{lines}"
+    )
+
+
+def service(*settings, name="train"):
+    return f"services:\n  {name}:\n    image: {TORCH_IMAGE}\n" + "".join(f"    {line}\n" for line in settings)
+
+
+def reserving(capabilities):
+    return f"deploy: {{resources: {{reservations: {{devices: [{{count: 1, capabilities: [{capabilities}]}}]}}}}}}"
+
+
+@pytest.fixture
+def lint(tmp_path):
+    def run(files, *options, form="json", path="."):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        command = [BINARY, "lint", path, "--format", form, *options]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60, check=False)
+
+    return run
+
+
+def found(result):
+    return [(one["cause"], one["severity"]) for one in json.loads(result.stdout)["findings"]]
+
+
+# The cause, the file, the options, a text with the fault, and one that only looks like it.
+FAULTS = [
+    (
+        "stub-libcuda-loaded",
+        "Dockerfile",
+        (),
+        f"{CUDA}ENV LD_LIBRARY_PATH={STUBS}:$LD_LIBRARY_PATH",
+        f"{CUDA}ENV LD_LIBRARY_PATH={STUBS}:$LD_LIBRARY_PATH\n{CUDA}COPY --from=0 /app /app\nENV LIBRARY_PATH={STUBS}",
+    ),
+    (
+        "stub-libcuda-loaded",
+        "Dockerfile",
+        (),
+        f"{CUDA[:-1]} AS base\nFROM base AS app\nENV LD_LIBRARY_PATH={STUBS}:$LD_LIBRARY_PATH",
+        f"{CUDA[:-1]} AS base\nFROM base AS test\nENV LD_LIBRARY_PATH={STUBS}:$LD_LIBRARY_PATH",
+    ),
+    (
+        "compat-libcuda-unsupported",
+        "Dockerfile",
+        ("--driver", "550"),
+        f"{CUDA}ENV LD_LIBRARY_PATH=/usr/local/cuda/compat:$LD_LIBRARY_PATH",
+        f"{CUDA}RUN LD_LIBRARY_PATH=/usr/local/cuda/compat python -c pass",
+    ),
+    (
+        "libcuda-shadowed",
+        "Dockerfile",
+        (),
+        f"{CUDA}RUN apt-get install -y curl nvidia-driver-535",
+        f"{CUDA}RUN apt-get install -y cuda-toolkit-12-1 cuda-driver-dev-12-1 # not nvidia-driver-535",
+    ),
+    (
+        "driver-library-not-found",
+        "pod.yaml",
+        (),
+        pod(ONE_GPU, "env: [{name: LD_LIBRARY_PATH, value: /opt/lib}]", spec=GKE),
+        pod(ONE_GPU, "env: [{name: LD_LIBRARY_PATH, value: '/opt/lib:/usr/local/nvidia/lib64'}]", spec=GKE),
+    ),
+    (
+        "cpu-only-build",
+        "Dockerfile",
+        (),
+        f"{CUDA}RUN pip install torch==2.4.1 --index-url {CPU_INDEX}",
+        f"{PYTHON}RUN pip install torch==2.4.1 --index-url {CPU_INDEX}",
+    ),
+    (
+        "cpu-only-build",
+        "Dockerfile",
+        T4,
+        f'{PYTHON}RUN --mount=type=cache,target=/c i={CPU_INDEX} && pip install torch==2.4.1 -i "$i"',
+        f"{PYTHON}RUN --mount=type=cache,target=/c case $A in a) i={CU121_INDEX};; b) i={CPU_INDEX};; esac \\\n"
+        '&& pip install torch==2.4.1 -i "$i"',
+    ),
+    (
+        "cpu-only-build",
+        "environment.yml",
+        T4,
+        "dependencies:\n  - pytorch=2.1.2\n  - cpuonly",
+        "dependencies:\n  - pytorch=2.1.2\n  - pytorch-cuda=12.1",
+    ),
+    ("gpu-too-new-for-build", "requirements.txt", BLACKWELL, "torch==2.4.1", "torch==2.8.0"),
+    (
+        "gpu-too-new-for-build",
+        "pyproject.toml",
+        BLACKWELL,
+        '[project]\ndependencies = ["torch==2.4.1"]',
+        '[project]\ndependencies = ["torch>=2.4.1"]',
+    ),
+    (
+        "gpu-too-new-for-build",
+        "train.sbatch",
+        (),
+        "#SBATCH --gres=gpu:h100:1\npip install torch==1.12.1",
+        "#SBATCH --gres=gpu:v100:1\npip install torch==1.12.1",
+    ),
+    ("gpu-too-old-for-build", "requirements.txt", ("--gpu", "GTX 1080"), "torch==2.8.0", "torch==2.4.1"),
+    ("driver-too-old", "requirements.txt", T4, "torch==2.11.0", "torch==2.6.0"),
+    (
+        "driver-too-old",
+        "Dockerfile",
+        ("--gpu", "RTX 4090", "--driver", "550"),
+        "FROM nvidia/cuda:13.0.0-runtime-ubuntu22.04",
+        "FROM nvidia/cuda:12.4.1-runtime-ubuntu22.04",
+    ),
+    (
+        "companion-package-mismatch",
+        "requirements.txt",
+        (),
+        "torch==2.4.1\ntorchvision==0.18.0",
+        "torch==2.4.1\ntorchvision==0.19.1",
+    ),
+    (
+        "cuda-library-missing",
+        "Dockerfile",
+        (),
+        "FROM nvidia/cuda:11.8.0-runtime-ubuntu22.04\nRUN pip install tensorflow==2.13.1",
+        "FROM nvidia/cuda:11.8.0-cudnn8-runtime-ubuntu22.04\nRUN pip install tensorflow==2.13.1",
+    ),
+    ("container-has-no-gpu", "pod.yaml", (), pod(), pod(ONE_GPU)),
+    ("container-has-no-gpu", "compose.yaml", (), service(), service(reserving("gpu"))),
+    ("container-has-no-gpu", "compose.yaml", (), service(), service(name="train-cpu")),
+    (
+        "job-has-no-gpu",
+        "train.sbatch",
+        (),
+        "#SBATCH -t 10\nmodule load cuda\n#SBATCH --gres=gpu:1",
+        "#SBATCH -t 10\n#SBATCH --gres=gpu:1\nmodule load cuda",
+    ),
+    (
+        "container-capability-missing",
+        "compose.yaml",
+        (),
+        service(reserving("gpu, utility")),
+        service(reserving("gpu, compute, utility")),
+    ),
+    (
+        "container-capability-missing",
+        "Dockerfile",
+        (),
+        f"{CUDA}ENV NVIDIA_DRIVER_CAPABILITIES=graphics",
+        f"{CUDA}ENV NVIDIA_DRIVER_CAPABILITIES=all",
+    ),
+]
+WARNINGS = [
+    (
+        "framework-replaced",
+        "Dockerfile",
+        (),
+        f"{NGC}RUN pip install torch==2.4.1",
+        f"{NGC}RUN pip install torch torchvision",
+    ),
+    (
+        "framework-replaced",
+        "Dockerfile",
+        (),
+        f"{PYTHON}RUN pip install torch==2.4.1\nRUN pip install torchvision",
+        f"{PYTHON}RUN pip install torch==2.4.1\nRUN pip install torchvision==0.19.1",
+    ),
+    (
+        "shared-memory-too-small",
+        "compose.yaml",
+        (),
+        service("gpus: all", "command: torchrun a.py"),
+        service("gpus: all", "command: torchrun a.py", "ipc: host"),
+    ),
+    (
+        "shared-memory-too-small",
+        "pod.yaml",
+        (),
+        pod(ONE_GPU, "command: [torchrun]"),
+        pod(ONE_GPU, "command: [torchrun]", "volumeMounts: [{name: shm, mountPath: /dev/shm}]"),
+    ),
+]
+CASES = [("fault", *case) for case in FAULTS] + [("warning", *case) for case in WARNINGS]
+
+
+@pytest.mark.parametrize(("severity", "cause", "name", "options", "bad", "alike"), CASES, ids=[c[1] for c in CASES])
+def test_a_finding_and_its_look_alike(lint, severity, cause, name, options, bad, alike):
+    result = lint({name: bad}, *options)
+    assert (found(result), result.returncode) == ([(cause, severity)], int(severity == "fault"))
+    result = lint({name: alike}, *options)
+    assert (found(result), result.returncode) == ([], 0)
+
+
+@pytest.mark.parametrize(("cause", "name", "options", "bad", "_"), FAULTS, ids=[case[0] for case in FAULTS])
+def test_the_corrected_line_mends_the_fault(lint, cause, name, options, bad, _):
+    finding = json.loads(lint({name: bad}, *options).stdout)["findings"][0]
+    lines = bad.split("\n")
+    assert finding["file"] == name
+    lines[finding["line"] - 1] = finding["correction"]
+    assert found(lint({name: "\n".join(lines)}, *options)) == []
+
+
+def test_a_newer_image_and_an_older_wheel_are_no_mismatch(lint):
+    image = "FROM nvidia/cuda:12.2.0-devel-ubuntu22.04\n"
+    result = lint({"Dockerfile": f"{image}RUN pip install --extra-index-url {CU121_INDEX} \\\n torch==2.1.2"}, *T4)
+    assert (found(result), json.loads(result.stdout)["status"]) == ([], "ok")
+
+
+def test_includes_are_followed_into_the_image(lint):
+    files = {
+        "Dockerfile": f"{PYTHON}WORKDIR /app\nCOPY deps/ .\nRUN pip install -r all.txt",
+        "deps/all.txt": "-r gpu.txt",
+        "deps/gpu.txt": "numpy\ntorch==2.4.1",
+    }
+    finding = json.loads(lint(files, *BLACKWELL).stdout)["findings"][0]
+    assert (finding["file"], finding["line"]) == ("deps/gpu.txt", 2)
+
+
+def test_a_manifest_names_the_gpu_for_the_image_beside_it(lint):
+    manifest = pod(ONE_GPU, spec="nodeSelector: {nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}")
+    files = {"pod.yaml": manifest.replace(TORCH_IMAGE, "ours"), "requirements.txt": "torch==1.12.1"}
+    assert found(lint(files)) == [("gpu-too-new-for-build", "fault")]
+
+
+def test_what_is_unknown_is_listed_and_not_guessed(lint):
+    result = lint({"Dockerfile": "FROM our/base:7\nARG V\nRUN pip install torch==$V -r /etc/passwd"}, *BLACKWELL)
+    assert found(result) == []
+    assert all(part in str(json.loads(result.stdout)["unchecked"]) for part in ("our/base:7", "torch", "/etc/passwd"))
+
+
+@pytest.mark.parametrize("path", sorted(PLANS.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace("FROM ", "from\t").replace("RUN ", "  run  ").replace("torch==", "Torch==").encode(),
+    ],
+    ids=["windows", "utf-16", "spelling"],
+)
+def test_however_it_is_saved(lint, path, save):
+    clean = found(lint({path.name: path.read_text()}, *BLACKWELL))
+    assert clean
+    assert found(lint({path.name: save(path.read_text())}, *BLACKWELL)) == clean
+
+
+def doubling(levels):
+    return "services: &a0 [x]\n" + "".join(f"k{n}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(levels))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("Dockerfile", f"{CUDA}ENV A", "Dockerfile:2: ENV needs"),
+        ("Dockerfile", "RUN true", "Dockerfile:1: only ARG"),
+        ("requirements.txt", "numpy\ntorch = 2", "requirements.txt:2: "),
+        ("requirements.txt", "-r requirements.txt", "circle"),
+        ("pyproject.toml", "[project]\nname =", "pyproject.toml:2: "),
+        ("compose.yaml", "services:\n  a: [\n  b: 1", "not valid YAML"),
+        ("pod.yaml", pod("env: {{ .Values.env }}"), "helm template"),
+        ("notes.md", "Dear diary", "is no Dockerfile"),
+        ("compose.yaml", doubling(40), "million"),
+        ("compose.yaml", "services: " + "[" * 5000, "compose.yaml:1: "),
+        ("Dockerfile", CUDA * 300, "256 stages"),
+        ("Dockerfile", CUDA + "#" * (5 << 20), "4 MiB"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_input_is_named(lint, name, text, message):
+    result = lint({name: text}, path=name)
+    assert (result.returncode, message in result.stderr) == (2, True), result.stderr
+
+
+def test_one_bad_file_does_not_hide_the_others(lint):
+    result = lint({"Dockerfile": "RUN true", "requirements.txt": "torch==2.4.1"}, *BLACKWELL)
+    assert (result.returncode, found(result)) == (2, [("gpu-too-new-for-build", "fault")])
+
+
+def test_sarif(lint):
+    result = lint({"my app/requirements.txt": "numpy\ntorch==2.4.1"}, *BLACKWELL, form="sarif")
+    run = json.loads(result.stdout)["runs"][0]
+    assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == [run["results"][0]["ruleId"]]
+    assert run["results"][0]["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "my%20app/requirements.txt"},
+        "region": {"startLine": 2},
+    }
+
+
+def test_the_text_shows_both_lines_without_control_characters(lint):
+    text = lint({"requirements.txt": "torch==2.4.1 # \x1b[2J"}, *BLACKWELL, form="text").stdout
+    assert text.startswith("requirements.txt:1: fault: ")
+    assert ("  - torch==2.4.1" in text, "  + torch==2." in text, "\x1b" in text) == (True, True, False)
+
+
+def test_explain_reads_such_a_file_inside_a_post():
+    post = f"My image:\n\n    {CUDA}    RUN apt-get install -y \\\n      nvidia-driver-525\n\n"
+    post += "Failed to initialize NVML: Driver/library version mismatch\n"
+    result = subprocess.run([BINARY, "explain", "--format=json", "-"], input=post, capture_output=True, text=True)
+    first = json.loads(result.stdout)["findings"][0]
+    assert (first["cause"], "stdin:5" in str(first["evidence"])) == ("libcuda-shadowed", True)
