@@ -1,4 +1,4 @@
-# The pod starts only if CUDA works on its GPU. The init container's log then says why not.
+# The pod starts only if CUDA works on its GPU. Otherwise `gpuwhy pod train` says why not, from the report in the log.
 apiVersion: v1
 kind: Pod
 metadata:
@@ -8,7 +8,7 @@ spec:
   initContainers:
     - name: gpuwhy
       image: my-image  # the program's own, with gpuwhy copied to /usr/local/bin
-      command: [gpuwhy, check, --quick]
+      command: [gpuwhy, check, --quick, --format=json]
       resources:
         limits: {nvidia.com/gpu: 1}
   containers:

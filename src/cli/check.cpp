@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/subject.h"
+#include "cli/tether.h"
 #include "collect/machine.h"
 #include "collect/main_process.h"
 #include "collect/program.h"
@@ -41,6 +42,7 @@ facts::Facts examine_here(const CheckOptions& options, const LayerListener& list
 }
 
 int check(const CheckOptions& options, report::Format format) {
+  watch_tether(options);
   if (format == report::Format::kPrometheus) {
     // A monitor asks about the machine, not about whichever Python is first on its path.
     CheckOptions monitor = options;

@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "cli/options.h"
 #include "cli/output.h"
 
@@ -11,7 +13,8 @@ int complain(std::string_view message) {
   return kBadUsage;
 }
 
-void parse(CLI::App& app, Options& options, std::vector<std::string> words) {
+// False if all that was asked for is help or the version.
+bool parse(CLI::App& app, Options& options, std::vector<std::string> words) {
   // What follows "--" is the program's, byte for byte; the parser would take "[a,b]" for a list.
   const auto dashes = std::ranges::find(words, "--");
   const auto is_command = [&](const std::string& word) {
@@ -24,9 +27,17 @@ void parse(CLI::App& app, Options& options, std::vector<std::string> words) {
     words.erase(dashes, words.end());
   }
   std::ranges::reverse(words);
-  app.parse(words);
+  try {
+    app.parse(words);
+  } catch (const CLI::Success& request) {
+    std::ostringstream answer;
+    app.exit(request, answer);
+    print(answer.str());
+    return false;
+  }
   std::vector<std::string>& known = options.run.command;
   known.insert(known.end(), program.begin() + (known.empty() && !program.empty() ? 1 : 0), program.end());
+  return true;
 }
 
 int carry_out(const CLI::App& app, Options& options) {
@@ -70,10 +81,7 @@ int run_command_line(int argc, char** argv) {
   // kubectl finds its plugins by this name.
   if (argc > 0 && facts::file_name(argv[0]) == "kubectl-gpuwhy") words.insert(words.begin(), "pod");
   try {
-    parse(app, options, std::move(words));
-    return carry_out(app, options);
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
+    return parse(app, options, std::move(words)) ? carry_out(app, options) : 0;
   } catch (const CLI::ParseError& error) {
     std::string command = "gpuwhy";
     for (const CLI::App* level = &app; !level->get_subcommands().empty(); command += " " + level->get_name())

@@ -30,6 +30,7 @@ struct CheckOptions {
   bool driver_only = false;  // unless a Python or a program is named
   bool needs_python = true;  // it is an error if the one that is named does not answer
   bool as_main_process = false;
+  double tether_seconds = 0;  // for pod and fleet
 };
 
 // The machine that the user names in place of this one.
@@ -72,7 +73,6 @@ struct SnapshotOptions {
   CheckOptions check;
   std::string file;
   bool test = false;
-  double within_seconds = 0;
 };
 
 using LayerListener = std::function<void(const diagnose::LayerLine&)>;

@@ -71,6 +71,7 @@ NodeVerdict judge(const std::string& node, const fleet::Answer& answer, const st
   if (!answer.left_behind.empty())
     tell("could not delete " + answer.left_behind + "; it ends by itself at the deadline");
   if (answer.kind == Kind::kMessages) return from_messages(node, answer.text);
+  if (answer.kind == Kind::kInterrupted) return {node, NodeState::kUnknown, "", answer.text};
   if (answer.kind != Kind::kSnapshot)
     return {node,
             answer.kind == Kind::kBusy   ? NodeState::kBusy
@@ -107,7 +108,7 @@ std::string default_folder() {
 int visit_fleet(const FleetOptions& options, report::Format format) {
   fleet::Errand errand{binary_to_send(options.binary),
                        {"snapshot", "--driver-only", fmt::format("--timeout={}", options.timeout_seconds),
-                        fmt::format("--within={}", options.deadline_seconds)}};
+                        fmt::format("--tether={}", options.deadline_seconds)}};
   if (options.test) errand.arguments.emplace_back("--test");
   const auto per_node = as_duration(options.deadline_seconds);
   const fleet::Limit listing{fleet::Clock::now() + as_duration(kDefaultTimeout)};

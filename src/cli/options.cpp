@@ -34,6 +34,7 @@ void add_check(CLI::App& command, CheckOptions& options) {
   command.add_flag("--quick", options.quick, "Read frameworks from disk; import none");
   command.add_flag("--driver-only", options.driver_only, "Leave Python and its frameworks out");
   command.add_flag("--main-process", options.as_main_process, "Take the container's main process's environment");
+  command.add_option("--tether", options.tether_seconds)->check(CLI::Range(0.0, 1e6))->group("");
   add_timeout(command, options.timeout_seconds);
 }
 
@@ -90,7 +91,6 @@ void add_advise(CLI::App& command, AdviseOptions& options) {
 void add_snapshot(CLI::App& command, SnapshotOptions& options) {
   command.add_option("-o,--output", options.file, "Save here, not on standard output")->type_name("FILE");
   command.add_flag("--test", options.test, "Measure the GPUs too; leave frameworks out");
-  add_seconds(command, "--within", options.within_seconds, "Give up after this long, and exit with 124");
   add_check(command, options.check);
 }
 
@@ -115,7 +115,7 @@ void add_pod(CLI::App& command, PodOptions& options) {
 void add_survey(CLI::App& command, FleetOptions& options) {
   fleet::SurveyChoice& survey = options.survey;
   add_cluster(command, survey.cluster);
-  command.add_option("--image", survey.image, "An image with sh and glibc (" + survey.image + ")")->type_name("NAME");
+  command.add_option("--image", survey.image, "With glibc, sh and coreutils (" + survey.image + ")")->type_name("NAME");
   command.add_option("-l,--selector", survey.selector, "Only the nodes with these labels")->type_name("LABELS");
   command.add_option("--toleration", survey.tolerations, "Tolerate KEY[=VALUE][:EFFECT] too")->type_name("TAINT");
   command.add_option("--runtime-class", survey.runtime_class, "Where NVIDIA's runtime is not the default")

@@ -43,8 +43,13 @@ class Reporter {
     // A later report of the same run replaces an earlier one.
     if (has_file() && ftruncate(destination, 0) == 0) lseek(destination, 0, SEEK_SET);
     const bool needs_gap = !has_file() && format_ == report::Format::kText;
-    print((needs_gap ? "\n" : "") + render(facts, diagnosis, format_, destination), destination);
-    if (has_file() && concern != Concern::kNone) tell("the report is in " + options_.report);
+    if (!os::write_all(destination, (needs_gap ? "\n" : "") + render(facts, diagnosis, format_, destination))) {
+      // The program will not be run again for it.
+      tell("cannot write the report: " + std::string(std::strerror(errno)));
+      print(render(facts, diagnosis, format_, STDERR_FILENO), STDERR_FILENO);
+    } else if (has_file() && concern != Concern::kNone) {
+      tell("the report is in " + options_.report);
+    }
     return diagnosis.status;
   }
 

@@ -70,6 +70,8 @@ void correct_build(const Case& seen, const facts::Framework& framework, Finding&
   });
   if (companion != arguments.end() && !contains(line, "install")) own = {*companion};
   finding.correction = with_requirements(line, own);
+  if (facts::starts_with_any(facts::trim(line), {"- pytorch", "- cpuonly"}) && finding.cause == "cpu-only-build")
+    finding.fixes = {{"Take cpuonly out, and ask for a CUDA build: pytorch-gpu from conda-forge."}};
   // A requirements file takes its index on a line of its own.
   if (finding.correction == arguments.front() && !build->index.empty())
     finding.correction.insert(0, with_replaced(build->index + "\n", build->index.substr(0, build->index.find(' ')),

@@ -39,6 +39,8 @@ std::string symptom_of(const Outcome& failure) {
 
 void from_probes(Case& seen) {
   const Facts& facts = seen.facts;
+  if (!facts.system_preloads.empty() && facts.variable("LD_PRELOAD").value_or("").empty())
+    seen.add("preload-is-systems", facts.system_preloads.front(), {"/etc/ld.so.preload"});
   const Outcome* failure = seen.cuda_failure();
   if (failure != nullptr && failure->result != Result::kNotStarted) {
     const Gpu* gpu = failure->gpu ? facts.gpu_with_ordinal(*failure->gpu) : nullptr;

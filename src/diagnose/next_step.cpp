@@ -61,6 +61,11 @@ std::optional<Step> next_step(const Case& seen, const Diagnosis& diagnosis) {
       return Step{"The driver works for a small program. Try the frameworks too.", "gpuwhy check"};
     if (seen.facts.live)
       return Step{"No kernel could be run. See what was not checked, and what holds the GPUs.", "nvidia-smi"};
+    if (seen.has("pod-examined"))
+      return Step{
+          "The pod could not be checked from inside. Its events may tell more; else run gpuwhy check in its image, as "
+          "an init container.",
+          "kubectl describe pod POD"};
     return Step{"Run gpuwhy where the program fails, or pass the whole error together with the output of nvidia-smi.",
                 "gpuwhy check"};
   }

@@ -22,7 +22,8 @@ void on_versions(const Case& seen, const Diagnosis& diagnosis, Notes& notes) {
   const auto fit = driver_fit(seen);
   const bool versions_blamed = names(diagnosis, "driver-too-old") ||
                                (seen.facts.live && seen.has("driver-too-old-message")) || seen.has("versions-clash");
-  if (fit && fit->fit != compat::DriverFit::kTooOld && !fit->contested && !versions_blamed) {
+  const bool has_no_driver = seen.facts.live && seen.get(seen.facts.module_version).is_absent() && seen.is_failing();
+  if (fit && !has_no_driver && fit->fit != compat::DriverFit::kTooOld && !fit->contested && !versions_blamed) {
     const Version& cuda = fit->build.cuda;
     notes.push_back(fmt::format("CUDA {} (cu{}{}) runs on {}{}: the versions are not the problem.",
                                 cuda.release().text(), cuda.major(), cuda.minor(), fit->driver,

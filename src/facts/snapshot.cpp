@@ -11,6 +11,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kDeepest = 32;
+constexpr int kMostValues = 500000;
 constexpr size_t kLongestList = 1024;
 constexpr size_t kLongestText = 65536;
 
@@ -109,6 +110,22 @@ std::string_view without_wrapping(std::string_view text) {
   return text.substr(0, text.rfind("\n```"));
 }
 
+// Before parsing, as the parser's own way to watch the depth takes quadratic time.
+void refuse_excess(std::string_view text) {
+  int depth = 0;
+  int values = 0;
+  bool is_quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '\\') ++at;
+    is_quoted ^= c == '"';
+    if (is_quoted) continue;
+    depth += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
+    if (depth > kDeepest) throw SnapshotError("it is nested deeper than 32 levels");
+    if (c == ',' && ++values > kMostValues) throw SnapshotError("it has more than 500,000 values");
+  }
+}
+
 }  // namespace
 
 bool is_snapshot(std::string_view start) {
@@ -118,12 +135,10 @@ bool is_snapshot(std::string_view start) {
 
 Facts parse_snapshot(std::string_view text) {
   text = without_wrapping(text);
+  refuse_excess(text);
   Json document;
   try {
-    document = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
-      if (depth > kDeepest) throw SnapshotError("it is nested deeper than 32 levels");
-      return true;
-    });
+    document = Json::parse(text);
   } catch (const Json::parse_error& error) {
     const auto line = std::ranges::count(text.substr(0, error.byte), '\n') + 1;
     throw SnapshotError(error.byte > text.size() ? "it is cut short"

@@ -11,6 +11,9 @@ struct Cluster {
   std::string space;
 };
 
+// How many steps' time the errand gets inside a pod.
+constexpr int kStepsInside = 6;
+
 // What could be had of the pod's spec, events, log and node, joined with what the errand found inside it.
 facts::Facts examine_pod(const Cluster& cluster, const std::string& pod, const std::string& container,
                          const Errand& errand, Clock::duration step);

@@ -1,6 +1,7 @@
 // One pod, from whatever the user may see of it.
 #include <fmt/format.h>
 
+#include "facts/snapshot.h"
 #include "facts/text.h"
 #include "fleet/kubectl.h"
 #include "read/plans/plans.h"
@@ -12,9 +13,24 @@ namespace {
 
 using facts::Facts;
 
+const Json& status_of(const Json& pod, const std::string& container) {
+  const Json& status = entry_with(list_at(pod, {"status", "containerStatuses"}), "name", container);
+  return status.is_null() ? entry_with(list_at(pod, {"status", "initContainerStatuses"}), "name", container) : status;
+}
+
+const Json& ending_of(const Json& status) {
+  return at(status, {at(status, {"state"}).contains("terminated") ? "state" : "lastState", "terminated"});
+}
+
 const Json& choose_container(const Json& pod, const std::string& wanted) {
   const Json& containers = list_at(pod, {"spec", "containers"});
   if (containers.empty()) throw FleetError("kubectl gave a pod without containers");
+  for (const Json& container : list_at(pod, {"spec", "initContainers"})) {
+    const Json& status = status_of(pod, text_at(container, {"name"}));
+    const bool holds_pod_up =
+        !at(status, {"state"}).contains("running") && facts::leading_int(text_at(ending_of(status), {"exitCode"})) > 0;
+    if (wanted.empty() ? holds_pod_up : text_at(container, {"name"}) == wanted) return container;
+  }
   Words names;
   for (const Json& container : containers) {
     names.push_back(text_at(container, {"name"}));
@@ -35,15 +51,22 @@ class Examination {
         name_(text_at(pod, {"metadata", "name"})),
         container_(choose_container(pod, container)),
         container_name_(text_at(container_, {"name"})),
-        status_(entry_with(list_at(pod, {"status", "containerStatuses"}), "name", container_name_)),
+        status_(status_of(pod, container_name_)),
         step_(step) {}
 
   Facts run(const Errand& errand) {
     std::optional<Facts> inside = look_inside(errand);
-    read_log();
+    const std::string log = fetch_log();
+    const bool is_report = facts::is_snapshot(log);
+    if (!inside && is_report) {
+      // The container ran gpuwhy itself, and so has told what is inside it.
+      inside = read::snapshot_from_text("in the log", log);
+      unchecked_.clear();
+    }
+    if (!is_report) read_log(log);
     if (!inside) read_troubles();
     Facts facts = inside ? std::move(*inside) : outside_;
-    if (inside) read::add_log(outside_, last_run(), facts);
+    if (inside && !is_report) read::add_log(outside_, last_run(), facts);
     add_spec(facts);
     add_nodes(facts);
     for (const char* id : {"kubernetes", "pod-examined"}) facts.add_sign({id, "pod " + name_, "", {"kubectl"}});
@@ -54,9 +77,7 @@ class Examination {
  private:
   Limit limit(int steps = 1) const { return {Clock::now() + step_ * steps}; }
   bool is_running() const { return at(status_, {"state"}).contains("running"); }
-  const Json& ending() const {
-    return at(status_, {at(status_, {"state"}).contains("terminated") ? "state" : "lastState", "terminated"});
-  }
+  const Json& ending() const { return ending_of(status_); }
 
   facts::ProgramRun last_run() const {
     return {.name = "container " + container_name_,
@@ -66,7 +87,6 @@ class Examination {
   }
 
   std::optional<Facts> look_inside(const Errand& errand) {
-    constexpr int kStepsInside = 6;
     std::string why = "it is not running";
     if (is_running()) {
       Words folders;
@@ -75,26 +95,29 @@ class Examination {
             entry_with(list_at(pod_, {"spec", "volumes"}), "name", text_at(mount, {"name"})).contains("emptyDir");
         if (is_scratch) folders.push_back(text_at(mount, {"mountPath"}));
       }
-      const Limit own = limit(kStepsInside);
       const Words exec = {"exec", "--stdin", "--container=" + container_name_, "pod/" + name_, "--"};
       const Answer answer =
-          answer_of(run_tool(kubectl(cluster_, exec + bootstrap(errand, folders)), own, errand.binary), own);
+          send_errand(kubectl(cluster_, exec + bootstrap(errand, folders)), errand, limit(kStepsInside));
       if (answer.kind == Answer::Kind::kSnapshot) return read::snapshot_from_text("from the pod", answer.text);
-      why = facts::contains(answer.text, "executable file not found") ? "it has no shell" : answer.text;
+      why = answer.text;
     }
     unchecked_.push_back({"the inside of container " + container_name_, why});
     return std::nullopt;
   }
 
-  void read_log() {
-    if (!is_running() && ending().is_null()) return;
+  std::string fetch_log() {
+    if (!is_running() && ending().is_null()) return "";
     const Words logs = kubectl(
         cluster_, {"logs", "--container=" + container_name_, "--tail=2000", "--limit-bytes=1000000", "pod/" + name_});
     // After a restart the run that failed is the one before. While it waits to restart, that is also the last.
     ToolResult log = run_tool(is_running() && !ending().is_null() ? logs + Words{"--previous"} : logs, limit());
     if (!log.is_ok()) log = run_tool(logs, limit());
     if (!log.is_ok()) unchecked_.push_back({"its log", log.reason()});
-    reader_.read_text("log", log.output);
+    return log.output;
+  }
+
+  void read_log(const std::string& log) {
+    reader_.read_text("log", log);
     if (last_run().status != 0)
       reader_.read_text("status", fmt::format("{}\nReason: {}\nExit Code: {}\n", text_at(ending(), {"message"}),
                                               text_at(ending(), {"reason"}), last_run().status));

@@ -14,13 +14,14 @@ using namespace std::chrono_literals;
 struct Node {
   std::string state;
   std::string partition;
+  std::string reason;
 };
 
 Answer visit(const std::string& name, const Node& node, const SlurmChoice& choice, const Errand& errand,
              const Limit& limit) {
   if (node.state.ends_with('*') ||
       facts::starts_with_any(node.state, {"down", "drain", "fail", "maint", "unk", "inval", "future"}))
-    return {Answer::Kind::kUnreachable, "Slurm has it as " + node.state};
+    return {Answer::Kind::kUnreachable, "Slurm has it as " + node.state + ": " + node.reason};
   const auto left = limit.deadline - Clock::now();
   const Words srun = {"srun",
                       "--nodes=1",
@@ -32,16 +33,17 @@ Answer visit(const std::string& name, const Node& node, const SlurmChoice& choic
                       "--quiet",
                       fmt::format("--immediate={}", std::clamp<long>(left / 4s, 1, 30)),
                       fmt::format("--time={}", left / 1min + 1)};
-  const ToolResult result = run_tool(srun + choice.srun_options + bootstrap(errand), limit, errand.binary);
-  const bool is_taken = facts::contains(result.errors, "Unable to allocate resources") &&
-                        facts::contains_any(result.errors, {"busy", "timed out", "Immediate execution impossible"});
-  return is_taken ? Answer{Answer::Kind::kBusy, "no GPU of it was free"} : answer_of(result, limit);
+  const Answer answer = send_errand(srun + choice.srun_options + bootstrap(errand), errand, limit);
+  const bool is_taken = answer.kind == Answer::Kind::kUnreachable &&
+                        facts::contains(answer.text, "Unable to allocate resources") &&
+                        facts::contains_any(answer.text, {"busy", "timed out", "Immediate execution impossible"});
+  return is_taken ? Answer{Answer::Kind::kBusy, "no GPU of it was free"} : answer;
 }
 
 }  // namespace
 
 std::vector<Visit> slurm_visits(const SlurmChoice& choice, const Errand& errand, const Limit& limit) {
-  Words sinfo = {"sinfo", "--Node", "--noheader", "--format=%N|%T|%P|%G"};
+  Words sinfo = {"sinfo", "--Node", "--noheader", "--format=%N|%T|%P|%G|%E"};
   if (!choice.partition.empty()) sinfo.push_back("--partition=" + choice.partition);
   if (!choice.nodes.empty()) sinfo.push_back("--nodes=" + choice.nodes);
   const ToolResult listing = run_tool(sinfo, limit);
@@ -49,10 +51,10 @@ std::vector<Visit> slurm_visits(const SlurmChoice& choice, const Errand& errand,
   std::map<std::string, Node> nodes;
   for (const std::string& line : facts::words(listing.output, "\n")) {
     const auto cells = facts::split(line, '|');
-    if (cells.size() < 4 || !facts::contains(cells[3], "gpu")) continue;
+    if (cells.size() < 5 || !facts::contains(cells[3], "gpu")) continue;
     // A node is listed once for each of its partitions, and a star marks the default.
     if (cells[2].ends_with('*') || !nodes.contains(cells[0]))
-      nodes[cells[0]] = {cells[1], cells[2].substr(0, cells[2].find('*'))};
+      nodes[cells[0]] = {cells[1], cells[2].substr(0, cells[2].find('*')), cells[4]};
   }
   std::vector<Visit> visits;
   visits.reserve(nodes.size());

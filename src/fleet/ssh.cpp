@@ -18,7 +18,7 @@ std::vector<Visit> ssh_visits(const Words& hosts, const std::string& configurati
     if (host.empty() || host.starts_with('-') || !std::ranges::all_of(host, is_plain))
       throw FleetError("this is no host name: " + host);
     visits.push_back({host, [command = ssh + Words{"--", host} + remote, &errand](const Limit& limit) {
-                        return answer_of(run_tool(command, limit, errand.binary), limit);
+                        return send_errand(command, errand, limit);
                       }});
   }
   return visits;

@@ -55,6 +55,7 @@ Json manifest(const SurveyChoice& choice, const Json& node, const std::string& n
       {"resources",
        {{"limits", {{offered_gpu_resource(node), "1"}, {"memory", "2Gi"}}},
         {"requests", {{"cpu", "10m"}, {"memory", "64Mi"}}}}},
+      {"volumeMounts", Json::array({{{"name", "scratch"}, {"mountPath", "/tmp"}}})},
       {"securityContext", {{"allowPrivilegeEscalation", false}, {"capabilities", {{"drop", Json::array({"ALL"})}}}}}};
   Json spec = {{"restartPolicy", "Never"},
                {"activeDeadlineSeconds", seconds},
@@ -63,6 +64,7 @@ Json manifest(const SurveyChoice& choice, const Json& node, const std::string& n
                {"tolerations", tolerations_of(choice)},
                {"securityContext",
                 {{"runAsNonRoot", true}, {"runAsUser", 65534}, {"seccompProfile", {{"type", "RuntimeDefault"}}}}},
+               {"volumes", Json::array({{{"name", "scratch"}, {"emptyDir", Json::object()}}})},
                {"containers", Json::array({container})}};
   if (!choice.runtime_class.empty()) spec["runtimeClassName"] = choice.runtime_class;
   if (binds_directly) {
@@ -115,14 +117,12 @@ Answer go_in(const Cluster& cluster, const std::string& name, const Errand& erra
   for (auto pause = 200ms; !limit.is_reached(); pause = std::min(pause * 3 / 2, 2000ms)) {
     const Json pod = get(cluster, {"pod/" + name}, limit);
     if (text_at(pod, {"status", "phase"}) == "Running")
-      return answer_of(run_tool(kubectl(cluster, Words{"exec", "--stdin", "pod/" + name, "--"} + bootstrap(errand)),
-                                limit, errand.binary),
-                       limit);
+      return send_errand(kubectl(cluster, Words{"exec", "--stdin", "pod/" + name, "--"} + bootstrap(errand)), errand,
+                         limit);
     if (const auto failure = failure_to_start(pod)) return *failure;
     std::this_thread::sleep_for(pause);
   }
-  return Clock::now() < limit.deadline ? Answer{Kind::kUnreachable, "interrupted"}
-                                       : Answer{Kind::kHung, "its pod did not start before the deadline"};
+  return cut_short(limit, "its pod did not start before the deadline");
 }
 
 Answer visit(const Cluster& cluster, const Json& pod, const Errand& errand, const Limit& limit) {

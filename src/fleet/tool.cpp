@@ -59,9 +59,9 @@ void take(Descriptor& source, std::string& text, size_t limit) {
 
 // False if nothing was there to pass.
 bool exchange(Ends& ends, std::string_view& input, ToolResult& result, int milliseconds) {
-  if (input.empty()) ends[0] = Descriptor();
-  std::array<pollfd, 3> watched{
-      {{ends[0].number(), POLLOUT, 0}, {ends[1].number(), POLLIN, 0}, {ends[2].number(), POLLIN, 0}}};
+  std::array<pollfd, 3> watched{{{input.empty() ? -1 : ends[0].number(), POLLOUT, 0},
+                                 {ends[1].number(), POLLIN, 0},
+                                 {ends[2].number(), POLLIN, 0}}};
   if (poll(watched.data(), watched.size(), milliseconds) <= 0) return false;
   if (watched[0].revents != 0) {
     const ssize_t count = send(ends[0].number(), input.data(), input.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
@@ -86,7 +86,7 @@ std::string ToolResult::reason() const {
                          : lines.back().substr(0, kLongest);
 }
 
-ToolResult run_tool(const Words& command, const Limit& limit, std::string_view input) {
+ToolResult run_tool(const Words& command, const Limit& limit, std::string_view input, Input kind) {
   Ends ends;
   pid_t child = -1;
   const bool has_own_group = limit.is_interrupted != nullptr;
@@ -96,6 +96,7 @@ ToolResult run_tool(const Words& command, const Limit& limit, std::string_view i
   Clock::time_point ended_at;
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
+    if (input.empty() && kind == Input::kEnds) ends[0] = Descriptor();
     exchange(ends, input, result, ends[1].is_open() || ends[2].is_open() ? 100 : 1);
     if (!result.was_ended && limit.is_reached()) {
       // Gently first: srun then cancels its job.

@@ -36,7 +36,10 @@ struct ToolResult {
   std::string reason() const;
 };
 
-ToolResult run_tool(const Words& command, const Limit& limit, std::string_view input = {});
+// A tether stays open after the input, so that its end tells the far side that we have gone.
+enum class Input { kEnds, kTether };
+
+ToolResult run_tool(const Words& command, const Limit& limit, std::string_view input = {}, Input kind = Input::kEnds);
 
 Words operator+(Words first, const Words& second);
 

@@ -14,29 +14,47 @@ using namespace std::chrono_literals;
 
 // The file is unlinked before it runs, so none stays behind whatever happens then. Running it while it is still
 // empty shows whether its folder is mounted noexec. On one line, as the login shell that ssh hands it to may be csh.
+// kubectl hangs unless its input is read, so that is done even where nothing can run.
 constexpr const char* kBootstrap =
     R"(umask 077; f=; trap 'rm -f "$f"; exit 125' HUP INT TERM PIPE; )"
     R"(for d in "${{TMPDIR:-/tmp}}" /tmp /var/tmp /dev/shm "$HOME" "$@" /dev; do f=$d/.gpuwhy-$$; )"
     R"(if (set -C; : >"$f") 2>/dev/null; then chmod 700 "$f" && "$f" 2>/dev/null && break; rm -f "$f"; fi; f=; done; )"
-    R"([ -n "$f" ] || {{ echo "no folder there can hold a program" >&2; exit 125; }}; )"
-    R"(head -c {0} >"$f"; exec 9<"$f"; rm -f "$f"; trap - HUP INT TERM PIPE; exec /proc/self/fd/9 {1} </dev/null)";
+    R"(if [ -z "$f" ]; then for p in python3 python; do command -v $p >/dev/null && exec $p -ISc {2} {1}; done; )"
+    R"(head -c {0} >/dev/null; echo "no folder there can hold a program, or it lacks chmod" >&2; exit 125; fi; )"
+    R"(head -c {0} >"$f"; exec 9<"$f"; rm -f "$f"; trap - HUP INT TERM PIPE; exec /proc/self/fd/9 {1})";
+// With a read-only root, only memory is left.
+constexpr const char* kFromMemory =
+    R"(import os, sys; f = os.memfd_create("gpuwhy"); os.write(f, sys.stdin.buffer.read({})); os.execve(f, sys.argv, os.environ))";
 
 }  // namespace
 
 Words bootstrap(const Errand& errand, const Words& folders) {
   Words quoted;
   for (const std::string& argument : errand.arguments) quoted.push_back(facts::shell_word(argument));
-  return Words{"sh", "-c", fmt::format(kBootstrap, errand.binary.size(), facts::join(quoted, " ")), "sh"} + folders;
+  return Words{"sh", "-c",
+               fmt::format(kBootstrap, errand.binary.size(), facts::join(quoted, " "),
+                           facts::shell_word(fmt::format(kFromMemory, errand.binary.size()))),
+               "sh"} +
+         folders;
 }
 
-Answer answer_of(const ToolResult& result, const Limit& limit) {
+Answer cut_short(const Limit& limit, const char* lateness) {
+  return Clock::now() < limit.deadline ? Answer{Answer::Kind::kInterrupted, "interrupted"}
+                                       : Answer{Answer::Kind::kHung, lateness};
+}
+
+Answer send_errand(const Words& command, const Errand& errand, const Limit& limit) {
+  const ToolResult result = run_tool(command, limit, errand.binary, Input::kTether);
   constexpr int kOutOfTime = 124;
   // A login script or a task prolog may print first.
   const size_t start = result.output.find("{\n  \"");
   if (start != std::string::npos && !result.was_ended && facts::contains(result.output, "\n}\n"))
     return {Answer::Kind::kSnapshot, result.output.substr(start, result.output.rfind("\n}\n") + 3 - start)};
-  if (result.was_ended && Clock::now() < limit.deadline) return {Answer::Kind::kUnreachable, "interrupted"};
-  if (result.was_ended || result.status == kOutOfTime) return {Answer::Kind::kHung, "no answer before the deadline"};
+  constexpr const char* kLate = "no answer before the deadline";
+  if (result.was_ended) return cut_short(limit, kLate);
+  if (result.status == kOutOfTime) return {Answer::Kind::kHung, kLate};
+  if (facts::contains(result.errors, "executable file not found"))
+    return {Answer::Kind::kUnreachable, "it has no shell"};
   const bool is_foreign =
       facts::contains_any(facts::lower(result.errors), {"exec format error", "cannot execute binary", "syntax error"});
   return {Answer::Kind::kUnreachable,
@@ -44,7 +62,7 @@ Answer answer_of(const ToolResult& result, const Limit& limit) {
 }
 
 std::vector<Answer> visit_all(const std::vector<Visit>& visits, const Pace& pace) {
-  std::vector<Answer> answers(visits.size(), {Answer::Kind::kUnreachable, "interrupted"});
+  std::vector<Answer> answers(visits.size(), {Answer::Kind::kInterrupted, "interrupted"});
   std::atomic<size_t> next = 0;
   std::atomic<size_t> done = 0;
   std::vector<std::jthread> threads;

@@ -15,14 +15,16 @@ struct Errand {
 Words bootstrap(const Errand& errand, const Words& folders = {});
 
 struct Answer {
-  enum class Kind { kSnapshot, kMessages, kBusy, kUnreachable, kHung };
+  enum class Kind { kSnapshot, kMessages, kBusy, kUnreachable, kHung, kInterrupted };
   Kind kind = Kind::kUnreachable;
   std::string text;  // the snapshot, what the cluster says of the node, or why there is neither
   std::string left_behind;
 };
 
-// From the tool that ran the bootstrap.
-Answer answer_of(const ToolResult& result, const Limit& limit);
+// Runs a command that ends in the bootstrap.
+Answer send_errand(const Words& command, const Errand& errand, const Limit& limit);
+// For a visit that reached its limit.
+Answer cut_short(const Limit& limit, const char* lateness);
 
 struct Visit {
   std::string node;

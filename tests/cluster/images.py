@@ -28,7 +28,7 @@ def build(folder: Path) -> list[Path]:
     crashing = library("libcuda.so", [T4], [Fault("cuInit", "crash")], "410.48")
     images = {
         USUAL: usual,
-        MINIMAL: _programs("sh", "sleep", "head"),
+        MINIMAL: _programs("sh", "sleep", "head", "chmod", "rm"),
         NO_SHELL: _programs("sleep"),
         OWN_LIBCUDA: usual | {f"{OWN_LIBCUDA_FOLDER[1:]}/{name}": content for name, content in crashing.items()},
         WITH_GPUWHY: usual | {"usr/local/bin/gpuwhy": BINARY.read_bytes()},

@@ -107,11 +107,12 @@ def test_a_pod_without_a_shell():
     assert "shell" in unchecked(result)
 
 
-def test_a_read_only_root_and_an_ordinary_user():
+def test_a_read_only_root_and_an_ordinary_user_without_python():
     limits = {"readOnlyRootFilesystem": True, "runAsUser": 1000, "capabilities": {"drop": ["ALL"]}}
     run_pod("train", SHADOWED | {"securityContext": limits})
     before = leftovers.container_state()
-    leading(pod("train"), "libcuda-shadowed")
+    result = pod("train")
+    assert (result.report["status"], "no folder" in unchecked(result)) == ("unknown", True)
     assert_unchanged(before)
 
 

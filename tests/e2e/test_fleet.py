@@ -1,12 +1,13 @@
 """`fleet` and `pod` over stand-ins for ssh and kubectl. scripts/test-cluster has the real ones."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from answers import leading
 from machine import working_machine
-from scenario import Fault
+from scenario import A10_VGPU, CONTEXT_LOG, Fault
 
 SSH = """#!/bin/sh
 while [ "$1" != -- ]; do shift; done
@@ -41,7 +42,7 @@ def fleet(*hosts):
 
 
 def cluster(status, nodes):
-    machine = working_machine(place="pod")
+    machine = working_machine([replace(A10_VGPU, licence="refused")], place="pod")
     machine.write("/opt/bin/kubectl", KUBECTL, 0o755)
     pod = {"metadata": {"name": "train"}, "spec": {"containers": [CONTAINER]}, "status": status}
     machine.write("/opt/pod.json", json.dumps(pod))
@@ -69,11 +70,16 @@ def test_the_exit_status_is_the_worst_nodes(hosts, status):
 
 def test_a_running_pod_is_checked_from_inside_and_left_as_it_was():
     machine = cluster({"containerStatuses": [{"name": "main", "state": {"running": {}}}]}, None)
-    machine.env["LD_LIBRARY_PATH"] = machine.install_stub()
     machine.link("/opt/bin/kubectl-gpuwhy", "gpuwhy")
     result = machine.run("kubectl-gpuwhy", "train", "--format=json")
-    assert leading(result, "stub-libcuda-loaded")["confidence"] == "proved"
+    leading(result, "vgpu-unlicensed")
     assert (result.files_left, result.processes_left) == ([], [])
+
+
+def test_where_no_folder_can_hold_the_binary_python_runs_it_from_memory():
+    machine = cluster({"containerStatuses": [{"name": "main", "state": {"running": {}}}]}, None)
+    locks = f"mount --bind {CONTEXT_LOG} {CONTEXT_LOG}; mount -o remount,bind,ro /"
+    leading(machine.run("sh", "-ec", f"{locks}; gpuwhy pod train --format=json"), "vgpu-unlicensed")
 
 
 @pytest.mark.parametrize(

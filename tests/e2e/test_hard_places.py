@@ -8,6 +8,7 @@ from answers import assert_ok, leading
 from binaries import Elf
 from machine import BINARY, REPOSITORY, USER, Machine, working_machine
 from plan import Folder, Shared
+from scenario import CONTEXT_LOG
 
 POST = REPOSITORY / "tests/fixtures/posts/shared-cluster.txt"
 CHECK = "gpuwhy check --format json"
@@ -28,7 +29,7 @@ def bare_root(request):
 
 
 def test_explain_needs_no_libc(bare_root):
-    leading(bare_root("explain", "-", stdin=POST.read_bytes()), "compute-mode-exclusive-busy")
+    leading(bare_root("explain", "-", stdin=POST.read_bytes()), "cuda-library-missing")
 
 
 def test_check_says_that_the_driver_needs_glibc(bare_root):
@@ -45,7 +46,7 @@ def test_no_home_and_no_variable_at_all():
 
 
 def test_a_read_only_root_with_a_noexec_tmp():
-    locks = "mount -t tmpfs -o noexec tmp /tmp; mount -o remount,bind,ro /; ! touch /root/x 2>/dev/null"
+    locks = f"mount --bind {CONTEXT_LOG} {CONTEXT_LOG}; mount -t tmpfs -o noexec tmp /tmp; mount -o remount,bind,ro /"
     result = working_machine().run("sh", "-ec", f"{locks}; {CHECK}")
     assert (result.exit_status, result.report["facts"]["cuda_probe"]["devices"][0]["result"]) == (0, "passed")
 
@@ -64,10 +65,17 @@ def test_a_broken_runtime_library_on_the_path_does_not_harm_us(name):
     leading(machine.check(), "gpu-absent")
 
 
-def test_a_preload_that_kills_every_dynamic_program():
+def test_a_crashing_preload_is_named():
     machine = working_machine()
     machine.env["LD_PRELOAD"] = machine.install_preload("/opt/libbad.so", "crashing")
-    assert leading(machine.check(), "preload-interferes")["confidence"] == "proved"
+    assert leading(machine.check(), "preloaded-library-interferes")["confidence"] == "proved"
+
+
+def test_one_that_the_system_preloads_is_not_to_be_unset():
+    machine = working_machine()
+    machine.write("/etc/ld.so.preload", machine.install_preload("/opt/libbad.so", "crashing"))
+    fixes = str(leading(machine.check(), "preloaded-library-interferes")["fixes"])
+    assert ("/etc/ld.so.preload" in fixes, "unset" in fixes) == (True, False)
 
 
 @pytest.mark.parametrize("command", ["check", "causes --format markdown", "snapshot", "test --seconds 0.1"])

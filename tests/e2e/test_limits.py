@@ -38,7 +38,7 @@ PAST = {
     "packages": ("lint", "requirements.txt", lambda: repeated("torch\n"), "256 GPU packages"),
     "includes": ("lint", "requirements.txt", lambda: "-r requirements.txt", "deeper than 16"),
     "yaml depth": ("lint", "a.yaml", lambda: "a: " + "[" * 65 + "]" * 65, "64 levels"),
-    "yaml brackets": ("lint", "a.yaml", lambda: repeated("["), "64 levels"),
+    "yaml brackets": ("lint", "a.yaml", lambda: repeated("["), "250,000 brackets"),
     "yaml values": ("lint", "a.yaml", lambda: repeated("- a\n"), "values"),
     "yaml documents": ("lint", "a.yaml", lambda: repeated("---\na: 1\n"), "10,000 documents"),
     "toml depth": ("lint", "pyproject.toml", lambda: "a = " + repeated("["), "pyproject.toml:1"),
@@ -46,7 +46,8 @@ PAST = {
     "services": ("lint", "a.yaml", lambda: "services:\n" + "".join(f" s{n}: {{}}\n" for n in range(10**5)), "10,000"),
     "snapshot size": ("explain", "s.json", lambda: SNAPSHOT % repeated('"a": 1,', 17 * MIB), "16 MiB"),
     "snapshot depth": ("explain", "s.json", lambda: SNAPSHOT % ('"a": ' + repeated("[")), "32 levels"),
-    "snapshot list": ("explain", "s.json", lambda: SNAPSHOT % f'"gpus": [{repeated("{},", 15 * MIB)}{{}}]', "1,024"),
+    "snapshot list": ("explain", "s.json", lambda: SNAPSHOT % f'"gpus": [{"{}," * 400_000}{{}}]', "1,024"),
+    "snapshot values": ("explain", "s.json", lambda: SNAPSHOT % f'"a": [{repeated("{},", 15 * MIB)}0]', "500,000"),
 }
 WITHIN = {
     "one line": ("explain", "log", lambda: repeated("a b ", 64 * MIB)),

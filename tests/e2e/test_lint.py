@@ -203,6 +203,7 @@ WARNINGS = [
         pod(ONE_GPU, "command: [torchrun]", "volumeMounts: [{name: shm, mountPath: /dev/shm}]"),
     ),
 ]
+ON_ONE_LINE = [case for case in FAULTS if case[1] != "environment.yml"]
 CASES = [("fault", *case) for case in FAULTS] + [("warning", *case) for case in WARNINGS]
 
 
@@ -214,7 +215,7 @@ def test_a_finding_and_its_look_alike(lint, severity, cause, name, options, bad,
     assert (found(result), result.returncode) == ([], 0)
 
 
-@pytest.mark.parametrize(("cause", "name", "options", "bad", "_"), FAULTS, ids=[case[0] for case in FAULTS])
+@pytest.mark.parametrize(("cause", "name", "options", "bad", "_"), ON_ONE_LINE, ids=[c[0] for c in ON_ONE_LINE])
 def test_the_corrected_line_mends_the_fault(lint, cause, name, options, bad, _):
     finding = json.loads(lint({name: bad}, *options).stdout)["findings"][0]
     lines = bad.split("\n")

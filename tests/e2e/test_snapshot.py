@@ -81,11 +81,15 @@ def test_the_text_is_the_same_too():
 def test_the_other_reports_meet_the_schema():
     machine = working_machine()
     validate(machine.run("gpuwhy", "test", "--seconds=0.1", "--format=json").report, "report")
-    validate(json.loads(machine.run("gpuwhy", "run", "--format=json", "--", "sh", "-c", "kill -11 $$").stderr), "report")
+    validate(
+        json.loads(machine.run("gpuwhy", "run", "--format=json", "--", "sh", "-c", "kill -11 $$").stderr), "report"
+    )
     validate(json.loads(gpuwhy("lint", "--format=json", REPOSITORY / "tests/fixtures/plans").stdout), "report")
     validate(explained((REPOSITORY / "tests/fixtures/posts/host-crash.txt").read_text()), "report")
     with pytest.raises(jsonschema.ValidationError):
-        validate({"format": "gpuwhy-snapshot", "version": 1, "facts": {"live": True, "gpus": [{"sm": "75"}]}}, "snapshot")
+        validate(
+            {"format": "gpuwhy-snapshot", "version": 1, "facts": {"live": True, "gpus": [{"sm": "75"}]}}, "snapshot"
+        )
 
 
 def test_it_holds_no_secret_and_no_name():

@@ -128,7 +128,7 @@ void judge_driver_library(const Case& seen, Verdicts& verdicts) {
   surroundings(seen, verdicts);
   if (seen.cuda_failure() == nullptr) return;
   if (seen.cuda_failure()->result == facts::Result::kNotStarted) {
-    if (seen.cuda_failure()->code != ENOENT || drivers_own(seen) == nullptr) return;
+    if (seen.cuda_failure()->code != ENOENT || (drivers_own(seen) == nullptr && !seen.has("nodes-listed"))) return;
     likely_fault(verdicts, "system-library-too-old",
                  {{"this system has no glibc, which NVIDIA's libraries need", "probe"}});
   } else if (seen.cuda_failure()->result == facts::Result::kUnloadable) {

@@ -96,6 +96,8 @@ bool has_sibling(const SourceFile& file) {
 }  // namespace
 
 std::vector<Draft> read_compose(const SourceFile& file, const Yaml& document, Includes& includes) {
+  if (document["services"].entries.size() > kMostContainersInFile)
+    file.reject(document.line, "it has more than 10,000 containers");
   std::vector<Draft> drafts;
   for (const auto& [name, service] : document["services"].entries) {
     Draft& draft = drafts.emplace_back(start(file, name, *service, includes));

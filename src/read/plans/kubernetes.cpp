@@ -87,6 +87,7 @@ void find_pods(const SourceFile& file, const Yaml& node, std::vector<Draft>& dra
   constexpr size_t kMostContainers = 64;
   const auto& containers = node["containers"].items;
   if (containers.size() > kMostContainers) file.reject(node.line, "a pod has more than 64 containers");
+  if (drafts.size() > kMostContainersInFile) file.reject(node.line, "it has more than 10,000 containers");
   for (const Yaml::Link& container : containers) {
     if ((*container)["image"].exists) drafts.push_back(read_container(file, node, *container));
   }

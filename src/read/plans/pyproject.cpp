@@ -62,6 +62,9 @@ std::string poetry_bounds(const std::string& text) {
 }  // namespace
 
 std::vector<Draft> read_pyproject(const SourceFile& file) {
+  // Each part of a dotted key is a table, and the parser's stack grows with them.
+  constexpr int kMostDots = 20000;
+  if (std::ranges::count(file.text(), '.') > kMostDots) file.reject(0, "it has more than 20,000 dots");
   toml::table table;
   try {
     table = toml::parse(file.text());

@@ -140,7 +140,8 @@ class Lexer {
       } else {
         word.text += take(1);
       }
-      if (word.text.size() > kLongestValue) word.text = {kUnknown};
+      if (word.text.size() > kLongestValue)
+        word.text = word.text.substr(0, std::min(name_length(word.text) + 1, kLongestValue / 2)) + kUnknown;
     }
     // A variable may hold several arguments.
     const bool is_one = is_quoted || !has_operators_ || word.text.substr(name_length(word.text)).starts_with("=");

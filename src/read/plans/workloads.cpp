@@ -76,6 +76,7 @@ std::vector<Draft> read_yaml_plans(const SourceFile& file, Includes& includes) {
                  : (*document)["services"].entries.empty() ? read_kubernetes(file, *document)
                                                            : read_compose(file, *document, includes);
     std::ranges::move(found, std::back_inserter(drafts));
+    if (drafts.size() > kMostContainersInFile) file.reject(document->line, "it has more than 10,000 containers");
   }
   return drafts;
 }

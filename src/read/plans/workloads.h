@@ -17,6 +17,7 @@ void note_command(const SourceFile& file, const Yaml& command, Draft& draft);
 // "8gb", "512Mi", "1073741824". Empty if it is none.
 std::optional<std::int64_t> mebibytes_of(const std::string& size);
 
+constexpr size_t kMostContainersInFile = 10000;
 constexpr std::int64_t kDefaultSharedMemoryMib = 64;
 
 }  // namespace gpuwhy::read

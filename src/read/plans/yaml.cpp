@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kDeepest = 64;
 constexpr size_t kMostNodes = 1000000;
+constexpr int kMostPunctuation = 250000;
 constexpr size_t kMostDocuments = 10000;
 
 class Builder : public YAML::EventHandler {
@@ -118,6 +119,9 @@ const Yaml& Yaml::operator[](std::string_view key) const {
 
 std::vector<Yaml::Link> parse_yaml(const SourceFile& file) {
   std::istringstream stream(file.text());
+  // The parser holds all that stands in brackets before it tells of any.
+  if (std::ranges::count_if(stream.view(), [](char c) { return c == '[' || c == '{' || c == ','; }) > kMostPunctuation)
+    file.reject(0, "it has more than 250,000 brackets and commas");
   Builder builder(file);
   try {
     for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) continue;
