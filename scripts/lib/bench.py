@@ -1,27 +1,30 @@
 """Times the release binary on staged machines, and prints each figure beside its target and a baseline."""
 
 import os
-import statistics
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
+import bench_files
+import bench_run
 import real_environment
 import training_log
+from bench_figures import (
+    BARE_PYTHON,
+    EXPLAINED,
+    LONG_REPEATS,
+    MEGABYTE,
+    MIDDLE_REPEATS,
+    SHORT_REPEATS,
+    Cost,
+    Figure,
+    measure,
+)
 from machine import REPOSITORY, CannotStageError, Machine, working_machine
 from plan import Shared
 from scenario import T4, Fault
 
-MEGABYTE = 1_000_000
-SHORT_REPEATS = 21
-MIDDLE_REPEATS = 7
-LONG_REPEATS = 3
-EXPLAINED = (0, 1, 3)  # every exit status that comes with a report
-
-# What a checker written in Python pays before its first line.
-BARE_PYTHON = ("python3", "-c", "pass")
 # What one would type instead of `explain`. It knows a dozen messages.
 GREP = (
     "grep",
@@ -29,45 +32,6 @@ GREP = (
     "CUDA error|CUDA_ERROR_[A-Z_]+|cudaError[A-Z]|CU(BLAS|DNN)_STATUS_|NCCL (WARN|error)|NVRM: |Xid [0-9(]"
     "|out of memory|Segmentation fault|undefined symbol|cannot open shared object|Failed to initialize NVML",
 )
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    megabytes: float
-    stdout: str
-
-
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    unit: str
-    value: float
-    target: float
-    baseline: float
-    baseline_name: str
-    more_is_better: bool = False
-
-    @property
-    def met(self) -> bool:
-        return self.value >= self.target if self.more_is_better else self.value <= self.target
-
-    def __str__(self) -> str:
-        target = f"{'>=' if self.more_is_better else '<='} {self.target:g}"
-        return (
-            f"{self.name:<44}{self.value:>8.1f} {self.unit:<5}{target:>8}  {'met' if self.met else 'MISSED':<7}"
-            f"{self.baseline:>8.1f} {self.baseline_name}"
-        )
-
-
-def measure(machine: Machine, command: tuple[str, ...], repeat: int, statuses: tuple[int, ...] = (0,)) -> Cost:
-    """The median time, taken inside the namespace, and the peak resident memory of the largest process."""
-    timed = machine.run(*command, repeat=repeat)
-    if timed.exit_status not in statuses:
-        sys.exit(f"{' '.join(command)} exited with {timed.exit_status}:\n{timed.stdout}{timed.stderr}")
-    # A child's peak starts at its parent's size, so a small parent has to take it.
-    kibibytes = int(machine.run("time", "--format", "%M", *command).stderr.split()[-1])
-    return Cost(statistics.median(timed.seconds), kibibytes * 1024 / MEGABYTE, timed.stdout)
 
 
 def short_run(name: str, cost: Cost, target_ms: int, python: Cost) -> Iterator[Figure]:
@@ -146,6 +110,9 @@ SUITES: dict[str, Callable[[], Iterator[Figure]]] = {
     "frameworks": frameworks,
     "posts": posts,
     "log": log,
+    "run": bench_run.figures,
+    "lint": bench_files.lint,
+    "diff": bench_files.diff,
 }
 
 

@@ -14,8 +14,8 @@ def machine() -> Machine:
     no_jit = Fault("cuModuleLoadData", "error", code=223, if_set="CUDA_DISABLE_PTX_JIT")
     machine = working_machine(faults=[low_limit, no_jit])
     machine.install_stub()
-    machine.add("/opt/bin/gpu-check", Shared(str(REPOSITORY / "scripts/gpu-check")))
-    machine.env["GPUWHY"] = "/opt/bin/gpuwhy"
+    machine.add("/opt/scripts", Shared(str(REPOSITORY / "scripts")))
+    machine.env |= {"GPUWHY": "/opt/bin/gpuwhy", "GPUWHY_SECONDS": "0.2", "PATH": f"/opt/scripts:{machine.env['PATH']}"}
     return machine
 
 
@@ -32,3 +32,11 @@ def test_fails_where_nvidia_smi_disagrees(machine: Machine) -> None:
     assert result.exit_status == 1
     assert "FAIL  as nvidia-smi: name Tesla P4" in result.stdout
     assert f"ok    as nvidia-smi: driver {DRIVER}" in result.stdout
+
+
+def test_sets_the_copies_beside_nvbandwidth(machine: Machine) -> None:
+    matrix = "memcpy CE bandwidth (GB/s)\\n      0\\n 0  %s\\n\\nSUM x 1\\n"
+    script = f'#!/bin/sh\ncase "$*" in *host_to_device*) printf "{matrix}" 12.9;; *) printf "{matrix}" 900;; esac\n'
+    machine.write("/usr/bin/nvbandwidth", script, 0o755)
+    output = machine.run("gpu-check", "record").stdout
+    assert ("ok    host to device: 99% of nvbandwidth" in output, "FAIL  device to host: 1%" in output) == (True, True)

@@ -1,0 +1,53 @@
+"""The manual: its commands run, its links lead somewhere, and the help fits a terminal."""
+
+import re
+import subprocess
+
+import pytest
+
+from environment import Environment
+from machine import BINARY, REPOSITORY, working_machine
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+BLOCKS = [block for page in PAGES for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)]
+LINES = sorted({line for block in BLOCKS for line in block.splitlines() if line.startswith("gpuwhy")})
+COMMANDS = ["check", "explain", "run", "test", "lint", "advise", "pod", "snapshot", "diff", "causes"]
+COMMANDS += ["", "fleet", "fleet k8s", "fleet slurm", "fleet ssh"]
+# tests/cluster has the real ones.
+CLUSTER_TOOL = '#!/bin/sh\necho "the stand-in was reached" >&2; exit 1\n'
+
+
+def help_of(command):
+    return subprocess.check_output([BINARY, *command.split(), "--help"], text=True)
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_a_command_that_is_shown(line):
+    machine = working_machine()
+    Environment(machine).torch()
+    machine.write("/root/train.py", "import torch\n")
+    machine.write("/root/hosts.txt", "node\n")
+    machine.write("/root/report.txt", (REPOSITORY / "tests/fixtures/posts/pod-crash.txt").read_bytes())
+    for name in ("today", "yesterday"):
+        machine.write(f"/root/{name}.json", (REPOSITORY / "tests/fixtures/snapshots/version-1.json").read_bytes())
+    for tool in ("kubectl", "sinfo", "ssh"):
+        machine.write(f"/opt/bin/{tool}", CLUSTER_TOOL, 0o755)
+    result = machine.run("sh", "-c", line)
+    if line.split()[1:2] in (["pod"], ["fleet"]):
+        assert "the stand-in was reached" in result.stdout + result.stderr
+    else:
+        assert result.exit_status in (0, 1, 3), result.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_help_fits_80_columns_and_the_manual_has_each_option(command):
+    text, manual = help_of(command), "".join(page.read_text() for page in PAGES)
+    assert max(map(len, text.splitlines())) <= 80
+    options = [names.split(",") for names in re.findall(r"^  (-[\w,-]+)", text, re.MULTILINE)]
+    assert [names for names in options if not any(name in manual for name in names)] in ([], [["--version"]])
