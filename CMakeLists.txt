@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(gpuwhy VERSION 0.1.0 LANGUAGES CXX)
+project(gpuwhy VERSION 0.1.0 LANGUAGES NONE)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -10,17 +10,12 @@ option(GPUWHY_STATIC "Link the main program statically" ON)
 option(GPUWHY_WERROR "Treat compiler warnings as errors" OFF)
 option(GPUWHY_TESTS "Build the tests" OFF)
 set(GPUWHY_SANITIZERS "" CACHE STRING "Sanitizer flags for everything but the probe and the simulator")
+set(GPUWHY_PROBE_SYSROOT "" CACHE PATH "Link the probe against the glibc in this sysroot")
+set(GPUWHY_GLIBC "" CACHE PATH "Link the main program with the libc.a in this folder")
 
+include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Part.cmake)
-
-if(GPUWHY_STATIC)
-  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
-endif()
-foreach(library IN ITEMS re2 dw elf z lzma bz2 zstd utf8proc yaml-cpp)
-  find_library(LIB_${library} ${library} REQUIRED)
-endforeach()
-find_package(Threads REQUIRED)
 
 add_library(gpuwhy_warnings INTERFACE)
 target_compile_options(gpuwhy_warnings INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
@@ -31,6 +26,7 @@ target_compile_options(gpuwhy_warnings INTERFACE -Wall -Wextra -Wpedantic -Wshad
 add_library(gpuwhy_fmt STATIC cmake/fmt.cpp)
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
 if(GPUWHY_TESTS)
   enable_testing()
   add_subdirectory(tests)

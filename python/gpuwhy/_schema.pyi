@@ -1,0 +1,32 @@
+# The parts of the JSON report. A stub, because Python 3.6 and 3.7 have neither Literal nor TypedDict.
+
+from typing import Literal, TypeAlias, TypedDict
+
+Status: TypeAlias = Literal["ok", "warning", "fault", "unknown"]
+
+class Evidence(TypedDict):
+    text: str
+    source: str
+
+class Fix(TypedDict):
+    text: str
+    command: str | None
+    who: Literal["user", "admin"]
+
+class Finding(TypedDict):
+    cause: str
+    severity: Literal["fault", "warning"]
+    confidence: Literal["proved", "certain", "likely", "possible"]
+    gpus: list[int]
+    summary: str
+    evidence: list[Evidence]
+    fixes: list[Fix]
+    admin_message: str | None
+
+class Step(TypedDict):
+    text: str
+    command: str | None
+
+class Unchecked(TypedDict):
+    what: str
+    why: str

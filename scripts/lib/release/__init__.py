@@ -1,0 +1,1 @@
+"""Makes the packages from a binary that is already built. scripts/release runs it."""
