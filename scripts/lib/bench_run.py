@@ -41,7 +41,7 @@ def added_seconds(command: Sequence[str], repeats: int) -> tuple[float, float, f
             subprocess.run([*wrapper, *command], capture_output=True, stdin=subprocess.DEVNULL, check=wrapper != GDB)
             times.append(time.perf_counter() - start)
         rounds.append((times[0], times[1] - times[0], times[2] - times[0]))
-    bare, ours, gdb = map(statistics.median, zip(*rounds, strict=True))
+    bare, ours, gdb = (statistics.median(one[column] for one in rounds) for column in range(3))
     return bare, ours, gdb
 
 

@@ -6,13 +6,30 @@ import sys
 from pathlib import Path
 
 from binaries import Elf, fatbin
-from machine import REPOSITORY
+from environment import Environment
+from machine import REPOSITORY, working_machine
+from scenario import RTX_5090, T4, Fault
 
 FIXTURES = REPOSITORY / "tests/fixtures"
 
 
 def contents(pattern: str) -> list[bytes]:
     return [path.read_bytes() for path in sorted(FIXTURES.glob(pattern)) if path.is_file()]
+
+
+def reports() -> list[bytes]:
+    """Of each command, as each fills other facts."""
+    machines = [
+        working_machine(gpus, faults=faults)
+        for gpus, faults in (([T4, T4], []), ([RTX_5090], []), ([T4], [Fault("cuInit", "crash")]))
+    ]
+    train = "python -c 'import torch; torch.cuda.is_available(); __import__(\"time\").sleep(9)'"
+    commands = ("check", "test --seconds 0.1", f"run --hang-after 1 --kill-on-hang {train} 2>&1", "explain -")
+    texts = []
+    for machine, post in zip(machines, contents("posts/*"), strict=False):
+        Environment(machine).torch()
+        texts += [machine.run("sh", "-c", f"gpuwhy --format json {one}", stdin=post).stdout for one in commands]
+    return [text.encode() for text in texts if text.startswith("{")]
 
 
 def seeds() -> dict[str, list[bytes]]:
@@ -23,7 +40,10 @@ def seeds() -> dict[str, list[bytes]]:
     library = Elf(
         "libcuda.so.1", (needed,), "$ORIGIN", defines=("cuInit",), uses=("cudaMalloc", "ioctl"), gpu_code=code
     )
-    snapshots = [json.dumps(json.loads(text), separators=(",", ":")).encode() for text in contents("snapshots/*.json")]
+    snapshots = [
+        json.dumps(json.loads(text), separators=(",", ":")).encode()
+        for text in contents("snapshots/*.json") + reports()
+    ]
     dockerfiles = contents("plans/*Dockerfile")
     return {
         "text": [*posts, *cases, *contents("plans/*"), gzip.compress(posts[0]), posts[0].decode().encode("utf-16")],

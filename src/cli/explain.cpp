@@ -15,7 +15,7 @@ int explain(const std::vector<std::string>& files, std::uint64_t max_bytes, repo
     if (snapshot) machine = std::move(snapshot);
   }
   if (!machine) return conclude(facts, format);
-  if (files.size() > 1) read::add_log(facts, {.name = "the program", .fate = facts::Fate::kRunning}, *machine);
+  if (!machine->program) read::add_log(facts, {.name = "the program", .fate = facts::Fate::kRunning}, *machine);
   print_layers(*machine, format);
   return conclude(*machine, format);
 }

@@ -99,19 +99,21 @@ class Reader {
   std::vector<const char*> path_ = {"facts"};
 };
 
-std::string_view without_wrapping(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  const auto stripped = [](std::string_view part) {
-    return part.substr(std::min(part.find_first_not_of(" \t\r\n"), part.size()));
-  };
-  text = stripped(text);
-  if (!text.starts_with("```")) return text;
-  text = stripped(text.substr(std::min(text.find('\n'), text.size())));
-  return text.substr(0, text.rfind("\n```"));
+// Of its opening brace. A snapshot may stand anywhere in a post; a report, or one with its keys sorted, only first.
+size_t start_of_document(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const size_t key = text.rfind("\"format\"", text.find("\"gpuwhy-snapshot\""));
+  const size_t brace = key == 0 || key == std::string_view::npos ? key : text.find_last_not_of(kSpace, key - 1);
+  if (contains(text, "\"gpuwhy-snapshot\"") && brace < text.size() && text[brace] == '{') return brace;
+  size_t start = text.find_first_not_of(kSpace, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  if (start < text.size() && text.substr(start).starts_with("```"))
+    start = text.find_first_not_of(kSpace, text.find('\n', start));
+  return start < text.size() && text[start] == '{' && contains(text, "\"module_blacklist\"") ? start
+                                                                                             : std::string_view::npos;
 }
 
-// Before parsing, as the parser's own way to watch the depth takes quadratic time.
-void refuse_excess(std::string_view text) {
+// Also holds it to the limits, as the parser's own way to watch the depth takes quadratic time.
+size_t length_of_document(std::string_view text) {
   int depth = 0;
   int values = 0;
   bool is_quoted = false;
@@ -123,19 +125,21 @@ void refuse_excess(std::string_view text) {
     depth += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
     if (depth > kDeepest) throw SnapshotError("it is nested deeper than 32 levels");
     if (c == ',' && ++values > kMostValues) throw SnapshotError("it has more than 500,000 values");
+    if (depth == 0) return at + 1;
   }
+  return text.size();
 }
 
 }  // namespace
 
-bool is_snapshot(std::string_view start) {
-  start = without_wrapping(start);
-  return start.starts_with('{') && contains_any(start, {"\"gpuwhy-snapshot\"", "\"module_blacklist\""});
+bool is_snapshot(std::string_view start) { return start_of_document(start) != std::string_view::npos; }
+
+std::string_view snapshot_within(std::string_view text) {
+  text.remove_prefix(std::min(start_of_document(text), text.size()));
+  return text.substr(0, length_of_document(text));
 }
 
 Facts parse_snapshot(std::string_view text) {
-  text = without_wrapping(text);
-  refuse_excess(text);
   Json document;
   try {
     document = Json::parse(text);

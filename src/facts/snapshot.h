@@ -18,9 +18,11 @@ struct SnapshotError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// True if a text that starts so is a snapshot or a JSON report, whole or not.
+// True if a text that starts so holds a snapshot or a JSON report, whole or not.
 bool is_snapshot(std::string_view start);
-// Also takes a JSON report, and either inside a Markdown fence.
+// The part of such a text that is the snapshot. Throws SnapshotError past a limit.
+std::string_view snapshot_within(std::string_view text);
+// Of that part.
 Facts parse_snapshot(std::string_view text);
 
 }  // namespace gpuwhy::facts

@@ -60,13 +60,13 @@ std::optional<facts::Facts> Reader::read_file(const std::string& path, std::uint
     splitter.feed(chunk);
   });
   const InputEnd end = stream_input(path, limit, [&](std::string_view chunk) { catcher.feed(chunk); });
-  if (auto snapshot = catcher.finish()) return snapshot;
+  auto snapshot = catcher.finish();
   splitter.finish();
   add_plan_in_text(name, start, facts_);
   dispatcher_.end_file();
   if (end.bytes == 0) facts_.unchecked.push_back({name, "it is empty"});
   if (end.cut_short) facts_.unchecked.push_back({"the end of " + name, "its gzip data is cut short or damaged"});
-  return std::nullopt;
+  return snapshot;
 }
 
 void Reader::read_text(std::string_view name, std::string_view text) {

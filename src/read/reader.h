@@ -19,7 +19,7 @@ class Reader {
  public:
   explicit Reader(facts::Facts& facts);
 
-  // A snapshot is no text to be read: it is given back, and adds nothing to the case. Throws InputError.
+  // A snapshot in it is given back, and only the text around it joins the case. Throws InputError.
   std::optional<facts::Facts> read_file(const std::string& path, std::uint64_t limit = kDefaultSizeLimit);
   void read_text(std::string_view name, std::string_view text);
 

@@ -24,10 +24,16 @@ void drop_unknown(std::vector<facts::Sign>& signs, facts::Facts& facts) {
 
 }  // namespace
 
-facts::Facts snapshot_from_text(const std::string& name, std::string_view text) {
+facts::Facts snapshot_from_text(const std::string& name, std::string_view text, const ChunkSink& around) {
   if (!facts::is_snapshot(text)) throw no_snapshot(name);
   try {
-    facts::Facts facts = facts::parse_snapshot(text);
+    const std::string_view document = facts::snapshot_within(text);
+    facts::Facts facts = facts::parse_snapshot(document);
+    // The same number of lines, so that those of the rest stay right.
+    std::string rest(text);
+    rest.replace(document.data() - text.data(), document.size(), std::ranges::count(document, '\n'), '\n');
+    if (facts::is_snapshot(rest)) throw facts::SnapshotError("a second follows it; save each in a file of its own");
+    if (around) around(rest);
     drop_unknown(facts.signs, facts);
     for (facts::Framework& framework : facts.frameworks) drop_unknown(framework.signs, facts);
     if (facts.program) drop_unknown(facts.program->signs, facts);
@@ -39,8 +45,11 @@ facts::Facts snapshot_from_text(const std::string& name, std::string_view text) 
 
 facts::Facts snapshot_from_file(const std::string& path) {
   const std::string name = path == "-" ? "stdin" : path;
-  SnapshotCatcher catcher(name, [&](std::string_view) { throw no_snapshot(name); });
-  stream_input(path, UINT64_MAX, [&](std::string_view chunk) { catcher.feed(chunk); });
+  SnapshotCatcher catcher(name, [](std::string_view) {});
+  stream_input(path, UINT64_MAX, [&](std::string_view chunk) {
+    catcher.feed(chunk);
+    if (catcher.is_text()) throw no_snapshot(name);
+  });
   auto snapshot = catcher.finish();
   if (!snapshot) throw no_snapshot(name);
   return std::move(*snapshot);
@@ -58,7 +67,7 @@ void SnapshotCatcher::feed(std::string_view chunk) {
 }
 
 std::optional<facts::Facts> SnapshotCatcher::finish() {
-  if (facts::is_snapshot(held_)) return snapshot_from_text(name_, held_);
+  if (facts::is_snapshot(held_)) return snapshot_from_text(name_, held_, otherwise_);
   if (!held_.empty()) otherwise_(held_);
   return std::nullopt;
 }

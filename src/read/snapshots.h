@@ -9,16 +9,17 @@
 namespace gpuwhy::read {
 
 // Both throw InputError. Signs that only a newer gpuwhy knows are listed as unchecked.
-facts::Facts snapshot_from_text(const std::string& name, std::string_view text);
+facts::Facts snapshot_from_text(const std::string& name, std::string_view text, const ChunkSink& around = {});
 facts::Facts snapshot_from_file(const std::string& path);
 
-// Passes a text on, unless its start shows it to be a snapshot.
+// Passes a text on, without a snapshot that begins near its start.
 class SnapshotCatcher {
  public:
   SnapshotCatcher(std::string name, ChunkSink otherwise) : name_(std::move(name)), otherwise_(std::move(otherwise)) {}
 
   void feed(std::string_view chunk);
   std::optional<facts::Facts> finish();
+  bool is_text() const { return is_text_; }
 
  private:
   std::string name_;

@@ -258,9 +258,10 @@ def test_what_is_unknown_is_listed_and_not_guessed(lint):
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: f"```text\n\x1b[1;32m{text}\x1b[0m```\n".encode(),
         lambda text: text.replace("FROM ", "from\t").replace("RUN ", "  run  ").replace("torch==", "Torch==").encode(),
     ],
-    ids=["windows", "utf-16", "spelling"],
+    ids=["windows", "utf-16", "pasted", "spelling"],
 )
 def test_however_it_is_saved(lint, path, save):
     clean = found(lint({path.name: path.read_text()}, *BLACKWELL))
@@ -282,6 +283,7 @@ def doubling(levels):
         ("pyproject.toml", "[project]\nname =", "pyproject.toml:2: "),
         ("compose.yaml", "services:\n  a: [\n  b: 1", "not valid YAML"),
         ("pod.yaml", pod("env: {{ .Values.env }}"), "helm template"),
+        ("requirements.txt", "", "is empty"),
         ("notes.md", "Dear diary", "is no Dockerfile"),
         ("compose.yaml", doubling(40), "million"),
         ("compose.yaml", "services: " + "[" * 5000, "compose.yaml:1: "),

@@ -122,9 +122,10 @@ def test_version_1_opens_whole():
         lambda text: text.encode("utf-16"),
         lambda text: gzip.compress(text.encode()),
         lambda text: f"\n```json\n{text}```\n".encode(),
+        lambda text: f"My pod {{train}} fails:\n```\n{text}```\nAny idea?".encode(),
         lambda text: json.dumps(json.loads(text) | {"later": 1}, sort_keys=True).encode(),
     ],
-    ids=["windows", "utf-16", "gzip", "fenced", "sorted"],
+    ids=["windows", "utf-16", "gzip", "fenced", "in a post", "sorted"],
 )
 def test_however_it_is_saved(save):
     result = gpuwhy("explain", "-", input=save(VERSION_1.read_text()))
@@ -135,6 +136,7 @@ def test_however_it_is_saved(save):
     ("damage", "message"),
     [
         (lambda text: text[:3000], "cut short"),
+        (lambda text: text * 2, "a second"),
         (lambda text: text.replace('"version": 1,', '"version": 2,'), "newer gpuwhy"),
         (lambda text: text.replace('"live": true', '"live": tru'), "line 6"),
         (lambda text: text.replace('"sm": 75', '"sm": "75"'), "facts.gpus.sm is not a number"),

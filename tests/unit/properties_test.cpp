@@ -6,10 +6,10 @@
 
 #include "collect/loader_search.h"
 #include "collect/transcript.h"
-#include "facts/text.h"
-#include "facts/visibility.h"
 #include "facts/json.h"
 #include "facts/snapshot.h"
+#include "facts/text.h"
+#include "facts/visibility.h"
 #include "feed.h"
 #include "read/clean.h"
 #include "read/encoding.h"
@@ -141,8 +141,13 @@ TEST(Properties, DamagedPlansAndSnapshotsAreRefusedOrGiveCleanOutput) {
     const std::string name = below(8) == 0 ? "/snapshots/version-1.json" : names.at(below(names.size()));
     std::string text = fixture(name);
     for (const char c : junk.substr(0, 4))
-      text.replace(below(text.size()), below(3), c % 2 == 0 ? *rc::gen::element<std::string>("${", "\\\n", "\"", "[", "<<EOF", "*a", "9") : std::string{c});
-    RC_ASSERT(!has_control(feed(name.ends_with("Dockerfile") ? "dockerfile" : name.ends_with(".json") ? "snapshot" : "manifest", text)));
+      text.replace(
+          below(text.size()), below(3),
+          c % 2 == 0 ? *rc::gen::element<std::string>("${", "\\\n", "\"", "[", "<<EOF", "*a", "9") : std::string{c});
+    RC_ASSERT(!has_control(feed(name.ends_with("Dockerfile") ? "dockerfile"
+                                : name.ends_with(".json")    ? "snapshot"
+                                                             : "manifest",
+                                text)));
   });
 }
 
@@ -151,7 +156,7 @@ TEST(Properties, FactsComeBackFromTheirJsonUnchanged) {
   holds([&] {
     const auto written = facts::as_json(read_facts(all.substr(below(all.size()), 1000)));
     const std::string text = nlohmann::ordered_json{{"version", 1}, {"facts", written}}.dump();
-    RC_ASSERT(facts::as_json(facts::parse_snapshot(text)).dump() == written.dump());
+    RC_ASSERT(facts::as_json(facts::parse_snapshot(facts::snapshot_within(text))).dump() == written.dump());
   });
 }
 

@@ -70,8 +70,9 @@ void conda(const Arguments& arguments, bool is_conditional, Draft& draft) {
 void system_packages(const Arguments& arguments, bool is_conditional, Draft& draft) {
   for (const auto& [word, spot] : after(arguments, {"remove", "purge", "erase"})) {
     const std::string stem = word.substr(0, word.find('*'));
+    const bool is_pattern = stem != word;
     std::erase_if(draft.plan.system_packages, [&](const facts::Deed& deed) {
-      return contains(word, "*") ? contains(deed.subject, stem) : deed.subject == stem;
+      return is_pattern ? contains(deed.subject, stem) : deed.subject == stem;
     });
   }
   for (const auto& [word, spot] : after(arguments, {"install", "in"})) {

@@ -101,7 +101,12 @@ void read_path(const std::string& path, Plans& plans) {
     if (is_folder && (!may_describe_one(kind, name) || !includes.stands_alone(name))) continue;
     try {
       includes.renew_allowance();
-      const std::vector<Draft> drafts = read_file(kind, SourceFile::load(name), includes);
+      const SourceFile file = SourceFile::load(name);
+      if (file.text().find_first_not_of(" \t\n") == std::string::npos) {
+        if (!is_folder) throw InputError(name + " is empty");
+        continue;
+      }
+      const std::vector<Draft> drafts = read_file(kind, file, includes);
       if (drafts.empty() && !is_folder)
         throw InputError(name +
                          " is no Dockerfile, requirements file, pyproject.toml, conda environment, Compose file, "

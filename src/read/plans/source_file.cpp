@@ -14,6 +14,11 @@ SourceFile::SourceFile(std::string name, std::string_view text, int first_line)
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::string plain;
   for (size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at, 2) == "\x1b[") {
+      // As from a pager that colours.
+      at = std::min(text.find_first_not_of("0123456789;", at + 2), text.size());
+      continue;
+    }
     // A space that does not break comes with text pasted from a web page.
     const bool is_hard_space = text.substr(at, 2) == "\xC2\xA0";
     if (text[at] != '\r' || !facts::is_one_of(text.substr(at + 1, 1), {"\n", "\r"}))
@@ -21,6 +26,10 @@ SourceFile::SourceFile(std::string name, std::string_view text, int first_line)
     if (is_hard_space) ++at;
   }
   lines_ = facts::split(plain, '\n');
+  if (!facts::trim(plain).starts_with("```")) return;
+  for (std::string& line : lines_) {
+    if (line.starts_with("```")) line.clear();
+  }
 }
 
 SourceFile SourceFile::load(const std::string& path) {
