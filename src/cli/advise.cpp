@@ -26,6 +26,8 @@ void add_python(const AdviseOptions& options, collect::Prober& prober, facts::Fa
   // A machine that is named in full is not this one, whose Python then says nothing.
   const bool is_elsewhere = !options.target.gpu.empty() && !options.target.driver.empty() && options.python.empty();
   if (version && version->text() == options.python) {
+    if (!facts::contains(options.python, "."))
+      throw UsageError("--python takes a version such as 3.11, or an interpreter");
     facts.python = {.version = version};
   } else if (const std::string python = subject_of({.python = options.python}, prober.environment()).python;
              !python.empty() && !is_elsewhere) {

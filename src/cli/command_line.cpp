@@ -1,5 +1,6 @@
 #include <sstream>
 
+#include "cli/mistakes.h"
 #include "cli/options.h"
 #include "cli/output.h"
 
@@ -50,6 +51,10 @@ int carry_out(const CLI::App& app, Options& options) {
   const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
   const std::string& name = command.get_name();
   if (&command == &app || name == "check") return check(options.check, format);
+  for (const CLI::Option* option : app.parse_order()) {
+    if (option->get_name() != "--format")
+      throw UsageError(option->get_name() + " belongs after the command, if that has it");
+  }
   if (format == Format::kPrometheus) throw UsageError("only check has the format prometheus");
   if (name == "explain") return explain(options.files, options.max_bytes, format);
   if (name == "run") return run(options.run, format);
@@ -83,10 +88,7 @@ int run_command_line(int argc, char** argv) {
   try {
     return parse(app, options, std::move(words)) ? carry_out(app, options) : 0;
   } catch (const CLI::ParseError& error) {
-    std::string command = "gpuwhy";
-    for (const CLI::App* level = &app; !level->get_subcommands().empty(); command += " " + level->get_name())
-      level = level->get_subcommands().front();
-    return complain(std::string(error.what()) + " (see " + command + " --help)");
+    return complain(describe_mistake(app, error));
   } catch (const std::bad_alloc&) {
     return complain("out of memory");
   } catch (const std::exception& error) {

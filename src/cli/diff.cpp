@@ -18,7 +18,7 @@ int diff(const std::vector<std::string>& paths, report::Format format) {
   }
   if (files.size() < 2) throw UsageError("diff needs two snapshots or more, or a folder of them");
   diagnose::Grouping grouping;
-  for (const std::string& file : files) grouping.add(file, diagnose::traits_of(read::snapshot_from_file(file)));
+  for (const std::string& file : files) grouping.add(file, read::snapshot_from_file(file));
   const auto groups = grouping.groups();
   print(report::differences(groups, format, terminal_style(), identity()));
   return groups.size() > 1 ? 1 : 0;

@@ -38,8 +38,8 @@ std::vector<std::string> hosts_of(const FleetOptions& options) {
 }
 
 void confirm(const fleet::Survey& survey, bool yes) {
-  const std::string plan = fmt::format("a pod with one GPU on each of {} GPU node(s) in the context \"{}\"",
-                                       survey.visits.size(), survey.context);
+  const std::string plan =
+      fmt::format("a pod with one GPU on each of {} GPU node(s) in the context \"{}\"", survey.pods, survey.context);
   if (yes) return tell("starting " + plan);
   if (isatty(STDIN_FILENO) == 0) throw UsageError("this would start " + plan + "; confirm with --yes");
   print("Start " + report::printable(plan) + "? [y/N] ", STDERR_FILENO);
@@ -116,7 +116,7 @@ int visit_fleet(const FleetOptions& options, report::Format format) {
   if (options.way == Way::kKubernetes) {
     fleet::Survey survey = fleet::plan_survey(options.survey, errand, per_node, listing);
     if (options.dry_run) return print(survey.manifests), 0;
-    if (!survey.visits.empty()) confirm(survey, options.yes);
+    if (survey.pods > 0) confirm(survey, options.yes);
     visits = std::move(survey.visits);
   } else {
     visits = options.way == Way::kSlurm ? fleet::slurm_visits(options.slurm, errand, listing)

@@ -15,9 +15,14 @@ int lint(const LintOptions& options, report::Format format) {
   for (const std::string& error : plans.errors) tell(error);
   if (plans.all.empty() && !plans.errors.empty()) return kBadUsage;
 
+  if (plans.files == 0 && plans.unchecked.empty())
+    plans.unchecked.push_back({"anything", std::string("found no ") + read::kKindsOfPlan});
   diagnose::share_placement(plans.all);
   for (facts::Facts& plan : plans.all) {
-    if (!named.gpus.empty()) plan.gpus = named.gpus;
+    // Among many scripts, --gpu names the hardware and does not say that each wants it.
+    const bool is_cpu_job =
+        plans.files > 1 && plan.plan && plan.plan->kind == facts::PlanKind::kJob && plan.plan->gpus == 0;
+    if (!named.gpus.empty() && !is_cpu_job) plan.gpus = named.gpus;
     if (!options.target.driver.empty()) plan.driver_version = named.driver_version;
   }
   report::Lint lint{std::move(plans.all), {}, plans.errors, plans.files};

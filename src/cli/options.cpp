@@ -16,8 +16,9 @@ void add_format(CLI::App& command, std::string& format, const char* extra = null
 void add_seconds(CLI::App& command, const char* name, double& seconds, const char* help) {
   const CLI::Validator is_seconds(
       [](const std::string& text) {
-        const double given = std::strtod(text.c_str(), nullptr);
-        return given > 0 && given <= 86400 ? "" : "needs a number of seconds above 0, at most 86400";
+        char* end = nullptr;
+        const double given = std::strtod(text.c_str(), &end);
+        return *end == 0 && given > 0 && given <= 86400 ? "" : "needs a number of seconds above 0, at most 86400";
       },
       "");
   CLI::Option* option = command.add_option(name, seconds, help)->type_name("SECONDS")->check(is_seconds);
@@ -47,6 +48,8 @@ void add_explain(CLI::App& command, Options& options) {
   command.add_option("FILE", options.files, "Files that make one case; - is standard input")->required()->type_name("");
   command.add_option("--max-size", options.max_bytes, "The most text to read from one file (1G)")
       ->transform(CLI::AsSizeValue(false).description(""))
+      ->transform(CLI::Validator(
+          [](const std::string& text) { return facts::is_digit(text[0]) ? "" : "needs a size such as 4G"; }, ""))
       ->type_name("SIZE");
 }
 
@@ -63,6 +66,7 @@ void add_run(CLI::App& command, RunOptions& options) {
       ->excludes("--fix", "--hang-after", "--no-trace");
   add_timeout(command, options.timeout_seconds);
   command.positionals_at_end();
+  command.footer("Exit status: the program's, or 128 + its signal; 124 after --kill-on-hang.");
 }
 
 void add_test(CLI::App& command, TestOptions& options) {
@@ -90,8 +94,10 @@ void add_advise(CLI::App& command, AdviseOptions& options) {
 
 void add_snapshot(CLI::App& command, SnapshotOptions& options) {
   command.add_option("-o,--output", options.file, "Save here, not on standard output")->type_name("FILE");
-  command.add_flag("--test", options.test, "Measure the GPUs too; leave frameworks out");
   add_check(command, options.check);
+  command.add_flag("--test", options.test, "Measure the GPUs too; leave frameworks out")
+      ->excludes("--python", "--for", "--main-process");
+  command.footer("Exit status: 0 saved, whatever it shows; 2 not saved.");
 }
 
 void add_cluster(CLI::App& command, fleet::Cluster& cluster) {
@@ -171,7 +177,8 @@ void add_commands(CLI::App& app, Options& options) {
   add_fleet(*app.add_subcommand("fleet", "Diagnose every node of a cluster"), options.fleet, options.format);
   add_snapshot(add("snapshot", "Save this machine's facts, redacted"), options.snapshot);
   add("diff", "Show what differs between snapshots")
-      .add_option("SNAPSHOT", options.files, "Two files or more, or a folder of them")
+      .footer("Exit status: 0 alike, 1 something differs, 2 bad usage or unreadable input.")
+      ->add_option("SNAPSHOT", options.files, "Two files or more, or a folder of them")
       ->required()
       ->type_name("");
   add("causes", "List the causes, or print one's page").add_option("ID", options.cause, "A cause")->type_name("");

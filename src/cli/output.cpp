@@ -12,7 +12,9 @@
 
 #include "cli/commands.h"
 #include "facts/text.h"
+#include "os/root.h"
 #include "report/escape.h"
+#include "report/terminal.h"
 
 namespace gpuwhy::cli {
 namespace {
@@ -27,7 +29,14 @@ std::string variable(const char* name) {
 report::Identity identity() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  return {variable("USER"), host.data(), variable("HOME")};
+  report::Identity identity{
+      variable("USER"), host.data(), variable("HOME"), {variable("LOGNAME"), variable("SUDO_USER")}};
+  // A static program cannot ask NSS.
+  for (const std::string& line : facts::words(os::Root().read("/etc/passwd").text, "\n")) {
+    if (const auto cells = facts::split(line, ':'); cells.size() > 2 && cells[2] == std::to_string(getuid()))
+      identity.other_names.push_back(cells[0]);
+  }
+  return identity;
 }
 
 int exit_status(diagnose::Status status) {
@@ -51,7 +60,12 @@ void print(std::string_view text, int destination) {
     throw UsageError(std::string("cannot write the report: ") + std::strerror(errno));
 }
 
-void tell(std::string_view message) { os::write_all(STDERR_FILENO, "gpuwhy: " + report::printable(message) + '\n'); }
+void tell(std::string_view message) {
+  // In a log it stays one line.
+  report::Terminal out({.width = isatty(STDERR_FILENO) != 0 ? terminal_style(STDERR_FILENO).width : SIZE_MAX});
+  out.wrap("gpuwhy: ", message);
+  os::write_all(STDERR_FILENO, out.text());
+}
 
 std::string render(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, report::Format format,
                    int destination) {

@@ -12,7 +12,7 @@ report::Style terminal_style(int destination = STDOUT_FILENO);
 report::Identity identity();
 int exit_status(diagnose::Status status);
 void print(std::string_view text, int destination = STDOUT_FILENO);
-// One line on standard error.
+// A message on standard error.
 void tell(std::string_view message);
 std::string render(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, report::Format format,
                    int destination = STDOUT_FILENO);

@@ -144,6 +144,8 @@ int look_at(pid_t process, const Reporter& reporter) {
 int run(const RunOptions& options, report::Format format) {
   if (options.command.empty() == (options.process == 0))
     throw UsageError("run takes either a command after --, or --pid");
+  if (options.process != 0 && os::family_of(options.process).empty())
+    throw UsageError("there is no process " + std::to_string(options.process));
   const Reporter reporter(options, format);
   if (options.process != 0) return look_at(options.process, reporter);
 

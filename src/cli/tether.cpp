@@ -5,10 +5,11 @@
 #include <csignal>
 #include <thread>
 
+#include "fleet/visit.h"
+
 namespace gpuwhy::cli {
 
 void watch_tether(const CheckOptions& options) {
-  constexpr int kOutOfTime = 124;
   if (options.tether_seconds <= 0) return;
   sigset_t all;
   sigset_t before;
@@ -18,7 +19,7 @@ void watch_tether(const CheckOptions& options) {
     // The sender writes nothing after the binary, so input can only be its end.
     std::array<pollfd, 2> ends{{{STDIN_FILENO, POLLIN, 0}, {STDOUT_FILENO, 0, 0}}};
     poll(ends.data(), ends.size(), static_cast<int>(seconds * 1000));
-    _exit(kOutOfTime);
+    _exit(fleet::kOutOfTime);
   }).detach();
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }

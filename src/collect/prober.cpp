@@ -94,8 +94,7 @@ std::optional<facts::Crash> Prober::run(const char* program, const CudaTrial& tr
   trace::Supervised probe(supervisor_, command({program}, trial.change), step_limit, [&](std::string_view line) {
     transcript.hear(line);
     if (line != "ready") return std::string();
-    const int ordinal = next_gpu();
-    return std::string(reinterpret_cast<const char*>(&ordinal), sizeof ordinal);
+    return answer_with(next_gpu());
   });
   const trace::Ending ending = probe.finish();
   spend(ending);

@@ -2,7 +2,7 @@
 
 #include <sys/wait.h>
 
-#include "collect/python/framework_probe.h"
+#include "collect/remains.h"
 #include "facts/text.h"
 #include "knowledge/signs.h"
 #include "os/elf_file.h"
@@ -63,7 +63,8 @@ bool is_crash_telling(const trace::Witness& witness, const facts::ProgramRun& ru
 bool may_load_cuda(const std::string& executable) {
   const os::ElfFile file(executable);
   const auto names_cuda = [&](const char* section) {
-    return facts::contains_any(file.section(section), {"libcu", "libnv", "libtorch", "libtensorflow", "libpython"});
+    return facts::contains_any(file.section(section), {"libcuda", "libcublas", "libcudnn", "libnccl", "libtorch",
+                                                       "libtensorflow", "libpython"});
   };
   return facts::file_name(executable).starts_with("python") || names_cuda(".dynstr") || names_cuda(".rodata");
 }

@@ -32,4 +32,7 @@ struct Transcript {
   void close(facts::Result result, std::string detail = {}, int code = 0);
 };
 
+// The answer to "ready": the GPU to go on with, or a negative number to stop.
+inline std::string answer_with(int ordinal) { return {reinterpret_cast<const char*>(&ordinal), sizeof ordinal}; }
+
 }  // namespace gpuwhy::collect

@@ -23,11 +23,7 @@ bool meets(const FrameworkBuild& build, const Requirement& wanted) {
   if (knowledge::framework_of(wanted.name).empty()) return false;
   if (wanted.name.starts_with("cupy-") && wanted.name != build.requirement.name) return false;
   const auto cuda = knowledge::cuda_of_build_tag(wanted.build);
-  const auto names_other_major = [&](const std::string& extra) {
-    const auto major = extra.starts_with("cuda") ? facts::leading_int(extra.substr(4)) : std::nullopt;
-    return major && major != build.cuda.major();
-  };
-  if ((cuda && cuda != build.cuda) || std::ranges::any_of(wanted.extras, names_other_major)) return false;
+  if ((cuda && cuda != build.cuda) || !build.suits(wanted.extras)) return false;
   const auto pin = wanted.pin();
   return pin ? facts::includes(knowledge::builds_of(build.framework, *pin), &build) : wanted.allows(build.version);
 }

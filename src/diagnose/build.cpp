@@ -96,8 +96,11 @@ bool is_bridged(const Case& seen) {
 bool is_meant_for_gpu(const Case& seen) {
   if (!seen.facts.is_planned || !seen.facts.plan) return true;
   const facts::Plan& plan = *seen.facts.plan;
-  const bool is_for_cpu =
-      facts::includes(facts::words(facts::lower(facts::file_name(plan.name)), " .-_,"), "cpu") || plan.gpus == 0;
+  // By its file's name and its folder's.
+  const auto words = facts::words(
+      facts::lower(fmt::format("{}/{}", facts::file_name(facts::folder_of(plan.name)), facts::file_name(plan.name))),
+      " .-_,/");
+  const bool is_for_cpu = facts::includes(words, "cpu") || facts::includes(words, "docs") || plan.gpus == 0;
   return plan.wants_gpu || (!seen.gpus().empty() && !is_for_cpu);
 }
 

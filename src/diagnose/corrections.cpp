@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "diagnose/install_advice.h"
+#include "diagnose/pip_lines.h"
 #include "facts/text.h"
 #include "knowledge/releases.h"
 
@@ -24,58 +25,47 @@ const FrameworkBuild* better_build(const Case& seen, const facts::Framework& fra
   return newest != nullptr ? newest : compat::choose_build({framework.name}, platform);
 }
 
-// Puts the new requirements in place of those that the line has, and drops its index.
-std::string with_requirements(const std::string& line, const std::vector<std::string>& arguments) {
-  static const knowledge::Regex index(R"(\s(?:--(?:extra-)?index-url|-i|-f|--find-links)[= ]\s*\S+)");
-  static const knowledge::Regex wish(
-      R"((^|[\s"'])(?:(?:torch(?:vision|audio)?|tensorflow|jax|cupy|onnxruntime)(?:[-_](?:cpu|gpu|cuda\w+))?)(?:\[[\w,-]+\])?(?:\s*[=<>~!]=?\s*[\w.+*${}]+,?)*($|[\s"';]))");
-  std::string text = line;
-  while (const auto match = index.find(text)) text.erase(match->begin, match->end - match->begin);
-  const auto first = wish.find(text);
-  if (!first) return "";
-  const size_t at = first->begin + (*first)[1].size();
-  const bool is_command = contains(text, "install") || facts::trim(text).ends_with('\\') || contains(text, "&&");
-  const bool is_quoted = facts::is_one_of((*first)[1], {"\"", "'"});
-  std::string rest = text.substr(first->end - (*first)[2].size() + (is_quoted && is_command ? 1 : 0));
-  std::vector<std::string> words;
-  words.reserve(arguments.size());
-  for (const std::string& argument : arguments) words.push_back(is_command ? facts::shell_word(argument) : argument);
-  if (!is_command) return text.substr(0, at) + words.front() + rest;
-  while (const auto match = wish.find(rest))
-    rest.replace(match->begin, match->end - match->begin,
-                 facts::is_one_of((*match)[2], {" ", ";"}) ? match->text(2) : "");
-  return text.substr(0, at - (is_quoted ? 1 : 0)) + facts::join(words, " ") + rest;
+// True if a pip option or variable on another line chose this build.
+bool has_index_elsewhere(const facts::Framework& framework, const std::string& line) {
+  if (!framework.package || framework.name != "torch" ||
+      facts::contains_any(line, {"-i ", "-f ", "-url", "-links", "+c"}))
+    return false;
+  const FrameworkBuild* usual = knowledge::default_build("torch", framework.package->version);
+  return usual == nullptr || usual->cuda != framework.cuda;
 }
 
 void correct_build(const Case& seen, const facts::Framework& framework, Finding& finding) {
   const FrameworkBuild* build = better_build(seen, framework);
   if (build == nullptr) return;
-  compat::Install install{.companions = std::vector<std::string>(), .sms = platform_of(seen).sms};
-  for (const facts::Package& package : seen.facts.packages) install.companions->push_back(package.name);
-  const auto arguments = compat::install_arguments(*build, install);
   const std::string line = line_at(seen, finding.place);
   const auto& image = seen.facts.plan->image;
-  finding.fixes = {{fmt::format("Take {} {} for CUDA {}, as in: pip install {}", build->framework,
-                                build->version.text(), build->cuda.text(), facts::join(arguments, " "))}};
   if (image && image->origin.source == finding.place) {
     const std::string better = image_for({framework.name}, platform_of(seen), *build);
     finding.fixes = {{"Start from an image whose build fits: " + better}};
     finding.correction = with_replaced(line, image->name, better);
     return;
   }
-  auto own = arguments;
-  const auto companion = std::ranges::find_if(arguments, [&](const std::string& argument) {
-    return argument.starts_with("torch") && !argument.starts_with("torch=") && !contains(line, "torch=") &&
-           contains(line, argument.substr(0, argument.find('=')));
-  });
-  if (companion != arguments.end() && !contains(line, "install")) own = {*companion};
-  finding.correction = with_requirements(line, own);
-  if (facts::starts_with_any(facts::trim(line), {"- pytorch", "- cpuonly"}) && finding.cause == "cpu-only-build")
-    finding.fixes = {{"Take cpuonly out, and ask for a CUDA build: pytorch-gpu from conda-forge."}};
-  // A requirements file takes its index on a line of its own.
-  if (finding.correction == arguments.front() && !build->index.empty())
-    finding.correction.insert(0, with_replaced(build->index + "\n", build->index.substr(0, build->index.find(' ')),
-                                               build->tag.empty() ? "--find-links" : "--extra-index-url"));
+  compat::Install install{.companions = packages_in_line(line, framework.name), .sms = platform_of(seen).sms};
+  std::string elsewhere;
+  for (const facts::Package& package : seen.facts.packages) {
+    install.companions->push_back(package.name);
+    const bool is_companion =
+        package.name != framework.name && compat::framework_for({package.name}) == "torch" && framework.name == "torch";
+    if (is_companion && package.origin.source != finding.place && finding.cause != "companion-package-mismatch")
+      elsewhere += " " + package.origin.source;
+  }
+  const auto arguments = compat::install_arguments(*build, install);
+  std::string advice = fmt::format("Take {} {} for CUDA {}, as in: pip install {}", build->framework,
+                                   build->version.text(), build->cuda.text(), facts::join(arguments, " "));
+  if (!elsewhere.empty()) advice += ". Its companions must change with it:" + elsewhere;
+  if (facts::contains_any(line, {"conda ", "mamba ", "- pytorch"}))
+    advice += ". With conda: pytorch-gpu from conda-forge, without cpuonly";
+  if (has_index_elsewhere(framework, line) && finding.cause != "companion-package-mismatch") {
+    advice += ". Take out the index that another line sets";
+  } else {
+    finding.correction = with_requirements(line, framework.name, arguments);
+  }
+  finding.fixes = {{advice}};
 }
 
 void correct_libraries(const Case& seen, const facts::Framework& framework, Finding& finding) {
@@ -85,7 +75,8 @@ void correct_libraries(const Case& seen, const facts::Framework& framework, Find
   if (build == nullptr || !image) return;
   if (build->brings_cuda) {
     finding.fixes = {{"Let pip bring the matching libraries."}};
-    finding.correction = with_requirements(line_at(seen, finding.place), compat::install_arguments(*build, {}));
+    finding.correction =
+        with_requirements(line_at(seen, finding.place), framework.name, compat::install_arguments(*build, {}));
   } else if (const std::string better = knowledge::cuda_image(build->cuda, false, build->cudnn); !better.empty()) {
     finding.fixes = {{"Start from an image that has them: " + better}};
     finding.place = image->origin.source;

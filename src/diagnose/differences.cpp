@@ -4,6 +4,7 @@
 
 #include "diagnose/describe.h"
 #include "diagnose/nodes.h"
+#include "diagnose/speed.h"
 #include "facts/fields.h"
 #include "facts/text.h"
 
@@ -23,7 +24,9 @@ class Lister {
   // Several GPUs or nodes give one trait, with each value once.
   void put(Suspicion suspicion, const std::string& what, const std::string& value) {
     std::string& known = traits[{suspicion, what}];
-    if (!facts::includes(facts::split(known, '|'), value)) known += (known.empty() ? "" : "|") + value;
+    auto values = facts::words(known, "|");
+    if (!facts::includes(values, value)) values.insert(std::ranges::upper_bound(values, value), value);
+    known = facts::join(values, "|");
   }
 
   template <typename T>
@@ -43,6 +46,8 @@ void list_gpus(const Facts& facts, Lister& list) {
   for (const facts::Gpu& gpu : facts.gpus) {
     if (gpu.mode) list.put(kDevice, "compute mode", std::string(names(*gpu.mode).at(static_cast<size_t>(*gpu.mode))));
     if (gpu.mig == true) list.put(kDevice, "MIG instances", std::to_string(gpu.mig_instances.value_or(0)));
+    if (gpu.uncorrected_errors) list.put(kDevice, "ECC", "on");
+    if (gpu.fabric_ready) list.put(kDevice, "NVLink fabric", *gpu.fabric_ready ? "ready" : "not ready");
     if (gpu.licensed) list.put(kDevice, "vGPU licence", *gpu.licensed ? "licensed" : "unlicensed");
     if (gpu.link_width)
       list.put(kDevice, "PCIe link",
@@ -50,6 +55,9 @@ void list_gpus(const Facts& facts, Lister& list) {
     if (gpu.uncorrected_errors > 0 || gpu.remap_pending == true || gpu.remap_failed == true)
       list.put(kDevice, "memory errors", "some");
   }
+  if (const auto failing = facts.cuda ? std::ranges::count_if(facts.cuda->devices, &facts::Outcome::failed) : 0;
+      failing > 0)
+    list.put(kVerdict, "GPUs that fail", std::to_string(failing));
   for (const facts::Xid& xid : facts.xids) list.put(kDevice, "Xid codes", std::to_string(xid.code));
   for (const facts::DeviceNode& node : facts.device_nodes)
     list.put(kAccess, node.is_gpu() ? "/dev/nvidiaN" : node.path,
@@ -74,6 +82,7 @@ void list_software(const Facts& facts, Lister& list) {
   for (const facts::Package& package : facts.packages)
     list.put(kSoftware, package.name, package.title().substr(package.name.size() + 1));
   for (const facts::Framework& framework : facts.frameworks) {
+    if (!framework.targets.empty()) list.put(kSoftware, framework.name + "'s GPU code", framework.targets);
     for (const facts::Dependency& dependency : framework.dependencies) {
       if (dependency.is_missing() || !dependency.elsewhere.empty())
         list.put(kSoftware, dependency.soname, dependency.is_missing() ? "not found" : dependency.path);
@@ -130,15 +139,43 @@ Traits traits_of(const Facts& facts) {
   return list.traits;
 }
 
-void Grouping::add(const std::string& name, const Traits& traits) {
-  machines_.try_emplace(traits, machines_.size(), std::vector<std::string>()).first->second.second.push_back(name);
+void Grouping::add(const std::string& name, const Facts& facts) {
+  Machine& machine = machines_.emplace_back(Machine{name, &*kinds_.insert(traits_of(facts)).first});
+  for (const Comparison& one : compare_speeds(facts, facts.gpus)) {
+    if (!one.measurement.value || one.measurement.trial == facts::Trial::kMemory) continue;
+    double& slowest =
+        machine.speeds.try_emplace(name_of(one.measurement.trial) + " on " + one.gpu->name, *one.measurement.value)
+            .first->second;
+    slowest = std::min(slowest, *one.measurement.value);
+  }
+}
+
+Grouping::Alike Grouping::alike() const {
+  constexpr double kSlow = 0.8;
+  std::map<std::string, std::vector<double>> speeds;
+  for (const Machine& machine : machines_) {
+    for (const auto& [what, value] : machine.speeds) speeds[what].push_back(value);
+  }
+  for (auto& [what, values] : speeds) std::ranges::sort(values);
+  Alike alike;
+  for (const Machine& machine : machines_) {
+    Lister list{*machine.traits};
+    for (const auto& [what, value] : machine.speeds) {
+      if (value < speeds[what][speeds[what].size() / 2] * kSlow)
+        list.put(kDevice, "under 80% of the usual speed", what);
+    }
+    alike.try_emplace(list.traits, alike.size(), std::vector<std::string>())
+        .first->second.second.push_back(machine.name);
+  }
+  return alike;
 }
 
 std::vector<Likeness> Grouping::groups() const {
+  const Alike machines = alike();
   const auto usual = std::ranges::max_element(
-      machines_, {}, [](const auto& group) { return std::pair(group.second.second.size(), ~group.second.first); });
+      machines, {}, [](const auto& group) { return std::pair(group.second.second.size(), ~group.second.first); });
   std::map<std::tuple<int, size_t, size_t>, Likeness> ordered;
-  for (const auto& [traits, group] : machines_) {
+  for (const auto& [traits, group] : machines) {
     int suspicion = -1;
     Likeness likeness{group.second, differences(usual->first, traits, suspicion)};
     ordered.emplace(std::tuple(suspicion, group.second.size(), group.first), std::move(likeness));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,12 +28,22 @@ struct Likeness {
 
 class Grouping {
  public:
-  void add(const std::string& name, const Traits& traits);
+  void add(const std::string& name, const facts::Facts& facts);
   // The largest first, or of equals the one that came first; then the others, the most suspect first.
   std::vector<Likeness> groups() const;
 
  private:
-  std::map<Traits, std::pair<size_t, std::vector<std::string>>> machines_;  // with the order of arrival
+  struct Machine {
+    std::string name;
+    const Traits* traits;
+    std::map<std::string, double> speeds;  // of its slowest GPU
+  };
+  using Alike = std::map<Traits, std::pair<size_t, std::vector<std::string>>>;  // with the order of arrival
+
+  Alike alike() const;
+
+  std::set<Traits> kinds_;
+  std::vector<Machine> machines_;
 };
 
 }  // namespace gpuwhy::diagnose

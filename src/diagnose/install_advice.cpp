@@ -225,6 +225,8 @@ InstallAdvice advise(const facts::Facts& facts, const Requirement& wanted) {
   } else if (facts::includes(std::array{53, 62, 72, 87}, platform.sms.front())) {
     advice.summary =
         "This is a Jetson, which the tables do not cover. Take NVIDIA's wheel or image for its JetPack release.";
+  } else if (seen.has("arm")) {
+    advice.summary = "The tables cover only x86-64, and this is an Arm machine.";
   } else if (refuse_driver(seen, platform, advice)) {
     return advice;
   } else if (compat::builds_meeting(wanted).empty()) {

@@ -22,6 +22,11 @@ bool is_only_busy(std::string_view cause) {
 NodeState state_of(const facts::Facts& facts, const Diagnosis& diagnosis) {
   const Finding* first = first_real(diagnosis);
   if (first != nullptr && first->is_committed_fault()) return NodeState::kFault;
+  // A GPU that fails is a fault of the node, though its cause be open.
+  const facts::Outcome* failure = facts.cuda ? facts.cuda->first_failure() : nullptr;
+  if (failure != nullptr && failure->result != facts::Result::kNotStarted && diagnosis.status == Status::kUnknown &&
+      std::ranges::none_of(diagnosis.findings, [](const Finding& finding) { return is_only_busy(finding.cause); }))
+    return NodeState::kFault;
   const auto is_taken = [](const facts::Outcome& outcome) {
     return facts::includes(std::array{facts::Skip::kHeld, facts::Skip::kLowMemory, facts::Skip::kInUse}, outcome.skip);
   };

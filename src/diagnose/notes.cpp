@@ -20,7 +20,9 @@ bool names(const Diagnosis& diagnosis, std::string_view cause) {
 
 void on_versions(const Case& seen, const Diagnosis& diagnosis, Notes& notes) {
   const auto fit = driver_fit(seen);
-  const bool versions_blamed = names(diagnosis, "driver-too-old") ||
+  const bool versions_blamed = names(diagnosis, "driver-too-old") || names(diagnosis, "gpu-too-new-for-build") ||
+                               names(diagnosis, "gpu-too-old-for-build") ||
+                               names(diagnosis, "companion-package-mismatch") ||
                                (seen.facts.live && seen.has("driver-too-old-message")) || seen.has("versions-clash");
   const bool has_no_driver = seen.facts.live && seen.get(seen.facts.module_version).is_absent() && seen.is_failing();
   if (fit && !has_no_driver && fit->fit != compat::DriverFit::kTooOld && !fit->contested && !versions_blamed) {

@@ -1,4 +1,4 @@
-// A fact is a list of observations, because one post mixes host and container, before and after.
+// A fact is a list of observations, because one post may give several values for it.
 #pragma once
 
 #include <cstdint>

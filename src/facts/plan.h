@@ -49,6 +49,7 @@ struct Plan {
   std::optional<Deed> capabilities;               // Compose's list
   std::optional<std::int64_t> shared_memory_mib;  // empty where it is the host's, or unlimited
   std::optional<Deed> needs_shared_memory;
+  std::vector<std::string> keys;  // that its YAML has, and that a correction must not repeat
   std::map<std::string, std::string>
       lines;  // of each source that is named; kept out of the JSON, as they may hold secrets
 };

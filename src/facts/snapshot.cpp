@@ -154,6 +154,7 @@ Facts parse_snapshot(std::string_view text) {
   if (!version.is_number_integer() || version < 1) throw SnapshotError("it has no version");
   if (version > kSnapshotVersion)
     throw SnapshotError("it has version " + version.dump() + ", and this gpuwhy reads up to 1: take a newer gpuwhy");
+  if (document["facts"].contains("plans")) throw SnapshotError("it is a report of lint, which has no machine's facts");
   if (!document["facts"].contains("live")) throw SnapshotError("it has no facts");
   Facts facts;
   Reader().read(document["facts"], facts);

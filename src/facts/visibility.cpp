@@ -124,8 +124,12 @@ std::optional<Change> showing_allocation(const Facts& facts) {
 }
 
 bool is_sharing_hook(std::string_view library) {
-  return contains_any(lower(file_name(library)),
-                      {"libvgpu", "libcuda-control", "libgemhook", "libnvshare", "hami", "runai"});
+  const std::string name = lower(file_name(library));
+  const auto names_vendor = [](const std::string& word) {
+    return is_one_of(word, {"hami", "libhami", "runai", "librunai"});
+  };
+  return starts_with_any(name, {"libvgpu", "libcuda-control", "libgemhook", "libnvshare"}) ||
+         std::ranges::any_of(words(name, ".-_"), names_vendor);
 }
 
 }  // namespace gpuwhy::facts

@@ -29,6 +29,7 @@ struct SurveyChoice {
 struct Survey {
   std::string context;
   std::string manifests;  // as one JSON list
+  size_t pods = 0;
   std::vector<Visit> visits;
 };
 

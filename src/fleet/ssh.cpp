@@ -1,9 +1,14 @@
 #include "facts/text.h"
 #include "fleet/visit.h"
+#include "os/process.h"
+#include "os/root.h"
 
 namespace gpuwhy::fleet {
 
 std::vector<Visit> ssh_visits(const Words& hosts, const std::string& configuration, const Errand& errand) {
+  if (os::find_program("ssh", os::current_environment()).empty()) throw FleetError("there is no ssh on PATH");
+  if (!configuration.empty() && configuration != "none" && !os::Root().exists(configuration))
+    throw FleetError("there is no file " + configuration);
   Words ssh = {"ssh", "-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=15"};
   if (!configuration.empty()) ssh = ssh + Words{"-F", configuration};
   // ssh joins its words and hands them to a shell.

@@ -169,6 +169,7 @@ Survey plan_survey(const SurveyChoice& choice, const Errand& errand, Clock::dura
       return visit(choice.cluster, pod, errand, own);
     };
   }
+  survey.pods = manifests.size();
   survey.manifests = Json{{"apiVersion", "v1"}, {"kind", "List"}, {"items", manifests}}.dump(
                          2, ' ', true, Json::error_handler_t::replace) +
                      '\n';

@@ -45,7 +45,6 @@ Answer cut_short(const Limit& limit, const char* lateness) {
 
 Answer send_errand(const Words& command, const Errand& errand, const Limit& limit) {
   const ToolResult result = run_tool(command, limit, errand.binary, Input::kTether);
-  constexpr int kOutOfTime = 124;
   // A login script or a task prolog may print first.
   const size_t start = result.output.find("{\n  \"");
   if (start != std::string::npos && !result.was_ended && facts::contains(result.output, "\n}\n"))

@@ -5,6 +5,9 @@
 
 namespace gpuwhy::fleet {
 
+// The exit status of a gpuwhy whose --tether has run out.
+constexpr int kOutOfTime = 124;
+
 struct Errand {
   std::string binary;  // its bytes
   Words arguments;

@@ -43,6 +43,14 @@ void cap_numpy(std::string_view framework, std::vector<FrameworkBuild>& builds) 
 
 }  // namespace
 
+bool FrameworkBuild::suits(const std::vector<std::string>& extras) const {
+  constexpr int kOfPlainCuda = 12;
+  return framework != "jax" || std::ranges::none_of(extras, [&](const std::string& extra) {
+           return extra.starts_with("cuda") &&
+                  facts::leading_int(extra.substr(4)).value_or(kOfPlainCuda) != cuda.major();
+         });
+}
+
 std::string framework_of(std::string_view package) {
   if (facts::is_one_of(package, {"torch", "pytorch"})) return "torch";
   if (facts::is_one_of(package, {"tensorflow", "tensorflow-gpu", "tensorflow-cpu"})) return "tensorflow";

@@ -30,6 +30,9 @@ struct FrameworkBuild {
   std::optional<Version> glibc;
   std::vector<facts::Requirement> companions;
   std::string image;
+
+  // False if one of them, such as jax's cuda13, names another CUDA.
+  bool suits(const std::vector<std::string>& extras) const;
 };
 
 // The framework that a distribution belongs to: "cupy-cuda12x" gives "cupy". Empty for any other.

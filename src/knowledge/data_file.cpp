@@ -1,6 +1,8 @@
 #include "knowledge/data_file.h"
 
 #define TOML_ENABLE_FORMATTERS 0
+// toml++ 3.3 asserts that a table has a name, just before it reports that it has none.
+#define TOML_ASSERT(claim) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include "facts/embedded.h"

@@ -51,12 +51,12 @@ void pytorch(std::string_view tag, ImageContents& contents) {
   contents.image.is_known = true;
   if (contains(tag, "-devel"))
     contents.image = {.is_known = true, .cuda = cuda, .has_maths = true, .checks_driver = true};
-  const std::string build = "cu" + std::to_string(cuda->major() * 10 + cuda->minor());
+  const std::string build = build_tag_of(*cuda);
   contents.packages = {{"torch", *version, build}};
   for (const FrameworkBuild* known : builds_of("torch", *version)) {
     for (const facts::Requirement& companion :
          known->cuda == cuda ? known->companions : std::vector<facts::Requirement>())
-      contents.packages.push_back({companion.name, companion.pin().value_or(Version()), build});
+      if (companion.pin()) contents.packages.push_back({companion.name, companion.pin().value_or(Version()), build});
   }
   set_nvidia_variables(contents, kDriverPath);
 }

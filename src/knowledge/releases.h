@@ -30,5 +30,6 @@ std::string cuda_image(const Version& cuda, bool is_base_enough, const std::opti
 std::optional<Version> cuda_of_ngc_image(std::string_view tag);
 // "cu121" gives 12.1.
 std::optional<Version> cuda_of_build_tag(std::string_view tag);
+inline std::string build_tag_of(const Version& cuda) { return "cu" + std::to_string(cuda.major() * 10 + cuda.minor()); }
 
 }  // namespace gpuwhy::knowledge

@@ -19,7 +19,7 @@ struct Contents {
   std::string reason() const;
 };
 
-// A file system seen from some folder, so that tests can pass a made-up one. Paths in and out are absolute within it.
+// A file system seen from some folder. Paths in and out are absolute within it.
 class Root {
  public:
   explicit Root(std::string folder = "") : folder_(std::move(folder)) {}

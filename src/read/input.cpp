@@ -48,8 +48,8 @@ class Unpacker {
 };
 
 [[noreturn]] void refuse_size(const std::string& name, std::uint64_t limit) {
-  throw InputError(
-      fmt::format("{} holds more than {} MiB of text: raise --max-size, or pass its last part", name, limit >> 20));
+  throw InputError(fmt::format("{} holds more than {:g} MiB of text: raise --max-size, or pass its last part", name,
+                               static_cast<double>(limit) / (1 << 20)));
 }
 
 // Unpacking is far quicker than reading, so a file that is too large is found out first.

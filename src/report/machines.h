@@ -12,4 +12,9 @@ std::string differences(const std::vector<diagnose::Likeness>& groups, Format fo
 std::string fleet(const std::vector<diagnose::NodeVerdict>& nodes, const std::vector<facts::Unchecked>& unchecked,
                   Format format, const Style& style, const Identity& identity);
 
+// "a, b and 7 more"
+std::string some_of(const std::vector<std::string>& names, size_t shown);
+// The text, redacted, as a Markdown block.
+std::string for_posting(const std::string& heading, const std::string& text, const Identity& identity);
+
 }  // namespace gpuwhy::report

@@ -19,7 +19,7 @@ std::string prometheus(const facts::Facts& facts, const diagnose::Diagnosis& dia
                         other == static_cast<int>(state));
   gauge("finding", "1 for each cause that was found.");
   for (const diagnose::Finding& finding : diagnosis.findings) {
-    if (diagnose::is_only_busy(finding.cause)) continue;
+    if (diagnose::is_only_busy(finding.cause) || finding.confidence == diagnose::Confidence::kPossible) continue;
     text += fmt::format("gpuwhy_finding{{cause=\"{}\",severity=\"{}\",confidence=\"{}\"}} 1\n", finding.cause,
                         name(finding.severity), name(finding.confidence));
   }

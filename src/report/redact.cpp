@@ -18,11 +18,14 @@ const std::vector<std::pair<std::string, Regex>>& private_parts() {
       {"SECRET",
        Regex(
            R"((?:bearer|authorization: basic|--token|--password|--api-key|login(?: \S+)*? -p) (\S+)|\b([0-9a-f]{40,})\b)")},
-      {"SECRET", Regex(R"(\b((?-i:hf_|gh[pousr]_|sk-|nvapi-|glpat-|AKIA|eyJ)[\w.-]{16,}))")},
+      {"SECRET",
+       Regex(R"(\b((?-i:hf_|gh[pousr]_|sk-|nvapi-|glpat-|github_pat_|xox[abp]-|wandb_v1_|AKIA|eyJ)[\w.-]{16,}))")},
       {"UUID", Regex(R"(\b([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b)")},
       {"SERIAL", Regex(R"(serial(?: number)? ?: ?(\w{6,}))")},
-      {"USER", Regex(R"(\\Users\\+([^\\:"']{1,40})\\|\b(?:USER|LOGNAME)=(\S+)|torchinductor_(\w+))")},
-      {"USER", Regex(R"((?:/(?:home\w?|Users|scratch|media|people)/)((?:(?-i:[a-z]|[A-Z]{3,})/)?[^/\s:"']+))")},
+      {"USER", Regex(R"(\\Users\\+([^\\:"']{1,40})\\|\b(?:USER|LOGNAME)=(\S+)|torchinductor_(\w+)|/Users/(\w+ \w+)/)")},
+      {"USER",
+       Regex(
+           R"((?:/(?:home\w?|Users|scratch|media|people)/)((?:(?-i:[a-z]|users?|gpfs|[A-Z][A-Z.]{2,})/)?[^/\s:"']+))")},
       {"USER@HOST", Regex(R"((?:^|[\s\[(<])([a-z][\w.+-]*@[\w.-]+))")},
       {"HOST",
        Regex(
@@ -34,23 +37,40 @@ const std::vector<std::pair<std::string, Regex>>& private_parts() {
   return parts;
 }
 
+// Four numbers after such a word are a version.
+bool follows_library(std::string_view text, size_t at) {
+  static const Regex library(R"((?:cudnn|cublas|nccl|tensorrt|version|release)[\w-]*\W{1,3}$)");
+  constexpr size_t kLookBack = 40;
+  return library.matches(text.substr(0, at).substr(at - std::min(at, kLookBack)));
+}
+
 void replace_word(std::string& text, const std::string& word, std::string_view replacement) {
   constexpr size_t kShortest = 3;
-  // These are everyone's, and also words of the report itself.
+  constexpr size_t kDistinctive = 5;
+  // These are everyone's, and also words of the report itself or of the system's paths.
   if (word.size() < kShortest ||
-      facts::is_one_of(word, {"root", "/root", "user", "admin", "nvidia", "cuda", "gpu", "ubuntu", "localhost"}))
+      facts::is_one_of(
+          word, {"root",  "/root",  "user",  "admin", "nvidia", "cuda",  "gpu",    "ubuntu", "localhost", "dev",
+                 "sys",   "proc",   "usr",   "lib",   "bin",    "etc",   "opt",    "run",    "var",       "tmp",
+                 "local", "python", "torch", "conda", "docker", "slurm", "driver", "probe",  "kernel",    "test"}))
     return;
-  // A longer name is private in "maria-env" too; a short one may be part of an ordinary word there.
-  const auto is_word_character = [&](size_t at) {
-    return at < text.size() && (facts::is_letter(text[at]) || facts::is_digit(text[at]) ||
-                                (word.size() == kShortest && (text[at] == '_' || text[at] == '-')));
+  // A longer name is private in "maria-env" and "Maria2" too; a short one may be part of an ordinary word there.
+  const auto goes_on = [&](size_t at) {
+    return at < text.size() &&
+           (facts::is_letter(text[at]) ||
+            (facts::is_digit(text[at]) && (word.size() < kDistinctive || facts::is_digit(word.back()))) ||
+            (word.size() == kShortest && (text[at] == '_' || text[at] == '-')));
   };
-  for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
-    if (!is_word_character(at - 1) && !is_word_character(at + word.size())) {
-      text.replace(at, word.size(), replacement);
-      at += replacement.size() - 1;
-    }
+  const auto folded = [&](const std::string& any) { return word.size() < kDistinctive ? any : facts::lower(any); };
+  const std::string haystack = folded(text);
+  std::string result;
+  size_t done = 0;
+  for (size_t at = 0; (at = haystack.find(folded(word), at)) != std::string::npos; ++at) {
+    if (at < done || goes_on(at - 1) || goes_on(at + word.size())) continue;
+    result.append(text, done, at - done).append(replacement);
+    done = at + word.size();
   }
+  text = result.append(text, done);
 }
 
 }  // namespace
@@ -69,7 +89,9 @@ std::string Redactor::operator()(std::string_view text) {
       const std::string_view value = match->caught();
       const size_t at = value.data() - result.data();
       const std::string replacement =
-          facts::is_one_of(value, {"kubernetes", "$USER"}) ? std::string(value) : stand_in(kind, value);
+          facts::is_one_of(value, {"kubernetes", "$USER"}) || (kind == "ADDRESS" && follows_library(result, at))
+              ? std::string(value)
+              : stand_in(kind, value);
       result.replace(at, value.size(), replacement);
       match = regex.find(result, at + replacement.size());
     }
@@ -77,6 +99,7 @@ std::string Redactor::operator()(std::string_view text) {
   replace_word(result, identity_.home, "/home/USER");
   replace_word(result, identity_.host, "HOST");
   replace_word(result, identity_.user, "USER");
+  for (const std::string& name : identity_.other_names) replace_word(result, name, "USER");
   return result;
 }
 

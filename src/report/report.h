@@ -22,6 +22,7 @@ struct Identity {
   std::string user;
   std::string host;
   std::string home;
+  std::vector<std::string> other_names;  // of the same user
 };
 
 std::string layer_text(const diagnose::LayerLine& line, const Style& style);

@@ -18,7 +18,11 @@ class FactRedactor {
   FactRedactor(const Identity& identity, std::vector<facts::Gpu> gpus) : redact_(identity), gpus_(std::move(gpus)) {}
 
   void walk(Json& json, std::string_view key = "", bool is_version = false) {
-    if (json.is_object()) {
+    if (key == "variables") {
+      Json renamed = Json::object();
+      for (const auto& [name, member] : json.items()) walk(renamed[redact_(name)] = member);
+      json = renamed;
+    } else if (json.is_object()) {
       for (const auto& [name, member] : json.items())
         walk(member, name,
              facts::is_one_of(name, {"version", "cuda", "cudnn", "glibc"}) || name.ends_with("_version") ||

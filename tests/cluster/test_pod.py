@@ -43,7 +43,7 @@ def test_a_healthy_pod_is_left_as_it_was():
     assert_unchanged(before)
 
 
-def test_story_1_a_libcuda_in_the_image():
+def test_a_libcuda_in_the_image():
     run_pod("train", SHADOWED)
     before = leftovers.container_state()
     finding = leading(pod("train"), "libcuda-shadowed")
@@ -52,7 +52,7 @@ def test_story_1_a_libcuda_in_the_image():
     assert_unchanged(before)
 
 
-def test_story_5_a_virtual_gpu_without_a_licence(nodes):
+def test_a_virtual_gpu_without_a_licence(nodes):
     nodes["n1"].install(UNLICENSED)
     run_pod("notebook", container())
     leading(pod("notebook"), "vgpu-unlicensed")

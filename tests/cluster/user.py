@@ -47,6 +47,8 @@ class Command:
                 group=UID,
                 extra_groups=[],
                 start_new_session=True,
+                # A shell that starts the tests in the background has them ignore it.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
     def press_ctrl_c(self) -> None:

@@ -51,3 +51,22 @@ def test_the_help_fits_80_columns_and_the_manual_has_each_option(command):
     assert max(map(len, text.splitlines())) <= 80
     options = [names.split(",") for names in re.findall(r"^  (-[\w,-]+)", text, re.MULTILINE)]
     assert [names for names in options if not any(name in manual for name in names)] in ([], [["--version"]])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("chek", "chek is no command; gpuwhy has check, explain"),
+        ("/etc/passwd", "gpuwhy explain /etc/passwd"),
+        ("fleet", "one of k8s, slurm, ssh"),
+        ("fleet k8", "k8 is no command"),
+        ("--timeout 5 test", "--timeout belongs after the command"),
+        ("check --timeout 1m", "needs a number of seconds"),
+        ("explain --max-size x -", "such as 4G"),
+        ("advise torch --gpu T4 --python 3", "such as 3.11"),
+        ("fleet ssh node", "no ssh on PATH"),
+    ],
+)
+def test_a_mistake_is_named(line, message):
+    result = subprocess.run([BINARY, *line.split()], env={"PATH": "/nowhere"}, capture_output=True, text=True)
+    assert (result.returncode, message in result.stderr) == (2, True), result.stderr

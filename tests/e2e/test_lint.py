@@ -1,6 +1,7 @@
 """`gpuwhy lint`: each finding, its look-alike, and files as people save them."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -224,6 +225,121 @@ def test_the_corrected_line_mends_the_fault(lint, cause, name, options, bad, _):
     assert found(lint({name: "\n".join(lines)}, *options)) == []
 
 
+PIP = f"{CUDA}RUN pip install"
+CU128_INDEX = "https://download.pytorch.org/whl/cu128"
+ALSO_FAULTS = {
+    "in sh -c": ("Dockerfile", f'{CUDA}RUN bash -c "apt-get install -y nvidia-driver-535"', "libcuda-shadowed"),
+    "after || true": ("Dockerfile", f"{CUDA}RUN apt update || true && apt install nvidia-open", "libcuda-shadowed"),
+    "by an installer": ("Dockerfile", f"{CUDA}RUN sh cuda_12.8.0_linux.run --silent --driver", "libcuda-shadowed"),
+    "in CMD": ("Dockerfile", f"{CUDA}CMD LD_LIBRARY_PATH={STUBS} python3 app.py", "stub-libcuda-loaded"),
+    "by a link": (
+        "Dockerfile",
+        f"{CUDA}RUN cd /l && ln -s {STUBS}/libcuda.so libcuda.so.1\nENV LD_LIBRARY_PATH=/l:/usr/local/nvidia/lib64",
+        "stub-libcuda-loaded",
+    ),
+    "by pip config": (
+        "Dockerfile",
+        f"{CUDA}RUN pip config set global.index-url {CPU_INDEX} && pip install torch==2.8.0",
+        "cpu-only-build",
+    ),
+    "joined options": (
+        "Dockerfile",
+        f"{CUDA}COPY <<EOF /r.txt\ntorch==2.4.1\nEOF\nRUN pip install -qr /r.txt",
+        "gpu-too-new-for-build",
+    ),
+    "runc": (
+        "compose.yaml",
+        service("runtime: runc").replace("2.3.0-cuda12.1-cudnn8", "2.8.0-cuda12.8-cudnn9"),
+        "container-has-no-gpu",
+    ),
+}
+NO_FAULTS = {
+    "a prefix": ("Dockerfile", f"{PYTHON}RUN PIP_EXTRA_INDEX_URL={CU128_INDEX} pip install torch==2.7.1"),
+    "an export": ("Dockerfile", f"{PYTHON}RUN export PIP_INDEX_URL={CU128_INDEX} && pip install torch==2.7.1"),
+    "OpenCL": ("Dockerfile", f"{PYTHON}RUN apt install nvidia-opencl-dev; apt install -d nvidia-driver-535"),
+    "two environments": (
+        "Dockerfile",
+        f"{PYTHON}RUN /a/bin/pip install torchvision==0.24.0 && /b/bin/pip install torch==2.8.0",
+    ),
+    "an edited list": (
+        "Dockerfile",
+        f"{PYTHON}COPY <<EOF /requirements.txt\ntorch==2.4.1\nEOF\n"
+        "RUN sed -i /torch/d /requirements.txt && pip install -r /requirements.txt",
+    ),
+    "a source for another system": (
+        "pyproject.toml",
+        '[project]\ndependencies = ["torch==2.8.0"]\n[tool.uv]\n'
+        "sources.torch = {index = 'c', marker = 'sys_platform == \"darwin\"'}\n"
+        f"index = [{{name = 'c', url = '{CPU_INDEX}'}}]",
+    ),
+    "the documentation's": ("docs/requirements.txt", "torch==2.4.1+cpu"),
+    "a template of Traefik's": ("compose.yaml", "services:\n  a:\n    image: b\n    command: --format {{.State}}"),
+    "a template of Jinja's": ("Dockerfile.jinja", "FROM a:{{ tag }}"),
+}
+NO_FAULTS_UNASKED = {
+    "a partition without": ("a.sbatch", "#SBATCH -p nogpu\ntar xf a"),
+    "whole nodes": ("a.sbatch", "#SBATCH -p gpu-a100\npython a.py"),
+    "only compiling": ("a.sbatch", "#SBATCH -t 5\nmodule load cuda/12.1\nmake"),
+    "an operator's": ("a.yaml", pod().replace("kind: Pod", "kind: ClusterTrainingRuntime")),
+    "told not to": ("a.yaml", pod("args: [--no-cuda]")),
+    "an exported path": (
+        "a.yaml",
+        pod(ONE_GPU, "args: [LD_LIBRARY_PATH=$X a]", "env: [{name: LD_LIBRARY_PATH, value: /a}]", spec=GKE),
+    ),
+}
+
+
+@pytest.mark.parametrize(("name", "text", "cause"), ALSO_FAULTS.values(), ids=ALSO_FAULTS)
+def test_other_ways_to_write_a_fault(lint, name, text, cause):
+    assert (cause, "fault") in found(lint({name: text}, *BLACKWELL))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options"),
+    [(*case, BLACKWELL) for case in NO_FAULTS.values()] + [(*case, ()) for case in NO_FAULTS_UNASKED.values()],
+    ids=[*NO_FAULTS, *NO_FAULTS_UNASKED],
+)
+def test_other_look_alikes(lint, name, text, options):
+    result = lint({name: text}, *options)
+    assert result.returncode == 0, result.stderr or found(result)
+
+
+def test_a_named_gpu_is_wanted_by_a_script_alone_but_not_by_each_of_many(lint):
+    assert found(lint({"a.sbatch": "#SBATCH -t 5\npython a.py"}, *T4)) == [("job-has-no-gpu", "fault")]
+    assert found(lint({"b.sbatch": "#SBATCH -G 1\npython b.py"}, *T4)) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "corrected"),
+    [
+        (
+            "Dockerfile",
+            f"{PIP} jax torch==2.4.1 'torchvision' six",
+            r"RUN pip install jax torch==\S+ torchvision==\S+ six",
+        ),
+        (
+            "pyproject.toml",
+            '[project]\ndependencies = ["torch==2.4.1", "torchvision==0.19.1"]',
+            r'.*"torch==2.1\d.\d", "torchvision==0.2\S+"\]',
+        ),
+        ("Dockerfile", f'{CUDA}RUN ["pip", "install", "torch==2.4.1"]', None),
+        ("requirements.txt", f"--extra-index-url {CPU_INDEX}\ntorch==2.8.0", None),
+        (
+            "pod.yaml",
+            pod("resources: {limits: {cpu: 1}}").replace("2.3.0-cuda12.1-cudnn8", "2.8.0-cuda12.8-cudnn9"),
+            None,
+        ),
+    ],
+)
+def test_a_correction_keeps_the_rest_of_its_line_or_is_left_out(lint, name, text, corrected):
+    finding = json.loads(lint({name: text}, *BLACKWELL).stdout)["findings"][0]
+    assert re.fullmatch(corrected, finding["correction"]) if corrected else finding["correction"] is None
+
+
+def test_a_folder_with_nothing_to_read_says_so(lint):
+    assert "found no Dockerfile" in lint({"notes.md": "hello"}, form="text").stdout
+
+
 def test_a_newer_image_and_an_older_wheel_are_no_mismatch(lint):
     image = "FROM nvidia/cuda:12.2.0-devel-ubuntu22.04\n"
     result = lint({"Dockerfile": f"{image}RUN pip install --extra-index-url {CU121_INDEX} \\\n torch==2.1.2"}, *T4)
@@ -283,7 +399,7 @@ def doubling(levels):
         ("pyproject.toml", "[project]\nname =", "pyproject.toml:2: "),
         ("compose.yaml", "services:\n  a: [\n  b: 1", "not valid YAML"),
         ("pod.yaml", pod("env: {{ .Values.env }}"), "helm template"),
-        ("requirements.txt", "", "is empty"),
+        ("Dockerfile", "", "is empty"),
         ("notes.md", "Dear diary", "is no Dockerfile"),
         ("compose.yaml", doubling(40), "million"),
         ("compose.yaml", "services: " + "[" * 5000, "compose.yaml:1: "),

@@ -1,5 +1,6 @@
 """`snapshot`, `explain` on one, `diff`, the schemas and the Prometheus format."""
 
+import copy
 import gzip
 import json
 import subprocess
@@ -149,6 +150,12 @@ def test_damage_is_named(damage, message):
     assert (result.returncode, result.stdout, message in result.stderr.decode()) == (2, b"", True), result.stderr
 
 
+def test_facts_that_contradict_each_other_do_no_harm():
+    document = json.loads(VERSION_1.read_text())
+    document["facts"] |= {"pci_devices": [], "signs": [{"id": "gpu-on-bus"}], "nvml_probe": None}
+    assert explained(json.dumps(document))["status"] == "fault"
+
+
 def test_a_log_beside_it_is_of_the_program_that_ran_there(tmp_path):
     (tmp_path / "s.json").write_text(snapshot(working_machine()))
     (tmp_path / "log").write_text("RuntimeError: Cannot re-initialize CUDA in forked subprocess")
@@ -187,6 +194,16 @@ class TestDiff:
         assert (len(groups[0]["machines"]), groups[1]["machines"], len(groups)) == (179, ["n77.json"], 22)
         assert len(diff(nodes).stdout.splitlines()) <= 24
 
+    def test_a_slower_gpu_of_the_same_model(self, diff):
+        usual = working_machine().run("gpuwhy", "test", "--seconds=0.1", "--format=json").report
+        snapshots = {}
+        for name, share in (("a", 1), ("b", 0.95), ("c", 0.7)):
+            report = copy.deepcopy(usual)
+            next(one for one in report["facts"]["test"]["measurements"] if one["trial"] == "within")["value"] *= share
+            snapshots[name] = json.dumps(report)
+        groups = json.loads(diff(snapshots, "--format=json").stdout)["groups"]
+        assert [group["machines"] for group in groups] == [["a.json", "b.json"], ["c.json"]]
+
     def test_what_is_no_snapshot_is_named(self, diff):
         result = diff({"a": VERSION_1.read_text(), "b": "{}"})
         assert (result.returncode, "b.json is no snapshot" in result.stderr) == (2, True)
@@ -197,6 +214,7 @@ class TestDiff:
     [
         (working_machine, 0, 'gpuwhy_gpu_works{gpu="0"} 1'),
         (with_stub, 1, 'gpuwhy_finding{cause="stub-libcuda-loaded",severity="fault",confidence="proved"} 1'),
+        (lambda: working_machine(faults=[Fault("cuCtxCreate", "error", code=999)]), 1, 'gpuwhy_state{state="fault"} 1'),
         (lambda: working_machine([HELD]), 0, 'gpuwhy_state{state="busy"} 1'),
         (lambda: with_torch(RTX_5090), 0, 'gpuwhy_state{state="ok"} 1'),
     ],

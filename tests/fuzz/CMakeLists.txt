@@ -4,6 +4,7 @@ target_link_libraries(fuzz_feed PUBLIC gpuwhy_report gpuwhy_collect)
 
 # Only Clang can link it; any compiler can check it.
 add_library(fuzz_entry OBJECT fuzzer.cpp)
+target_link_libraries(fuzz_entry PRIVATE fuzz_feed)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_executable(fuzzer)
   target_link_libraries(fuzzer PRIVATE fuzz_entry fuzz_feed -fsanitize=fuzzer)

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "feed.h"
+#include "knowledge/signs.h"
 
 namespace {
 
@@ -37,6 +38,8 @@ void change_a_value(Json& document, std::minstd_rand& random) {
     value = !value.get<bool>();
   } else if (value.is_number() || (value.is_null() && !other.is_string())) {
     value = std::array{0, -1, 1, 7, 500000000, -500000000}.at(random() % 6);
+  } else if (random() % 3 == 0) {
+    value = gpuwhy::knowledge::sign_kinds().at(random() % gpuwhy::knowledge::sign_kinds().size()).id;
   } else {
     value = other.is_string() ? other : Json("");
   }

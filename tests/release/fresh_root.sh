@@ -11,7 +11,7 @@ chmod 755 "$root"
 cache=$(ccache --get-config cache_dir 2>/dev/null || true)
 [[ -d $cache ]] || cache=
 
-# This machine's way to the package registries: its proxy, its index and the certificates that they use.
+# The host's way to the package registries: its proxy, its index and the certificates that they use.
 carry_network_settings() {
   local path
   apt-config dump | grep -E '^Acquire::(https?::Proxy|Check-)' >"$root/etc/apt/apt.conf.d/90host" || true

@@ -18,7 +18,7 @@ from plan import Shared
 DIST = REPOSITORY / "dist"
 BY_PIP = ["wheel", "sdist", "git"]
 WAYS = [*BY_PIP, "deb", "file"]
-STORY = (REPOSITORY / "tests/fixtures/posts/host-crash.txt").read_bytes()
+POST = (REPOSITORY / "tests/fixtures/posts/host-crash.txt").read_bytes()
 STAGED = "/opt/installed"
 
 
@@ -90,8 +90,8 @@ class TestCommand:
     def test_is_the_native_file(self, prefixes, way):
         assert (prefixes(way) / "bin/gpuwhy").read_bytes().startswith(b"\x7fELF")
 
-    def test_diagnoses_a_story(self, prefixes, way):
-        output = run(prefixes(way) / "bin/gpuwhy", "explain", "--format", "json", "-", data=STORY, status=1)
+    def test_diagnoses_a_post(self, prefixes, way):
+        output = run(prefixes(way) / "bin/gpuwhy", "explain", "--format", "json", "-", data=POST, status=1)
         assert json.loads(output)["findings"][0]["cause"] == "driver-bad-state"
 
     def test_diagnoses_a_staged_machine(self, prefixes, way):

@@ -64,7 +64,7 @@ TEST(Properties, Utf16DecodesWhereverItIsCut) {
     std::string wide = "\xff\xfe";
     std::string expected = "\xef\xbb\xbf";
     for (const int code : *rc::gen::container<std::vector<int>>(rc::gen::element(0x41, 0xE9, 0x4E2D, 0x1F600))) {
-      read::append_utf8(expected, code);
+      facts::append_utf8(expected, code);
       for (const int unit : code > 0xFFFF ? std::vector{0xD83D, 0xDE00} : std::vector{code})
         wide += {static_cast<char>(unit), static_cast<char>(unit >> 8)};
     }
@@ -169,7 +169,7 @@ TEST(Properties, ALaterPlaceInCodeThatOnlyGoesDownIsNoEarlierLine) {
   });
 }
 
-// Each is named for its reader and what it broke, as in "dockerfile-empty-run".
+// Each is named for its reader and what it broke, as in "dockerfile-quote-never-closed".
 TEST(Finds, OfTheFuzzerStayMended) {
   const auto names = os::Root(FIXTURES).list("/finds");
   ASSERT_FALSE(names.empty());

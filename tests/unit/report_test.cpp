@@ -34,14 +34,21 @@ TEST(Redactor, ReplacesWhatIsPrivateWithStableStandIns) {
 
 TEST(Redactor, KnowsOtherPeoplesMachines) {
   for (const char* text : {"-e DB_PASS=hidden1", "-e WANDB_KEY=hidden1", "Authorization: Basic hidden",
-                           "/scratch/hidden/env", "/global/homes/h/hidden/x", "/home/CORP/hidden/x",
+                           "/scratch/hidden/env", "/global/homes/h/hidden/x", "/home/users/hidden/x",
+                           "/mnt/c/Users/Some hidden/x", "github_pat_hidden0123456789012", "/home/CORP/hidden/x",
                            R"(C:\Users\Some hidden\x)", "on this host (hidden)", "hidden:123:456 [0] NCCL WARN"}) {
     EXPECT_FALSE(facts::contains(Redactor({})(text), "hidden")) << text;
   }
 }
 
+TEST(Redactor, FindsANameInOtherFormsButNotInASystemPath) {
+  EXPECT_EQ(Redactor({"root", "", "", {"wkovacs"}})("/data/WKovacs /tmp/wkovacs12"), "/data/USER /tmp/USER12");
+  EXPECT_EQ(Redactor({"dev", "", "/home/dev"})("/dev/nvidia0 /home/dev/x"), "/dev/nvidia0 /home/USER/x");
+}
+
 TEST(Redactor, LeavesVersionsAndPciAddresses) {
-  const std::string text = "driver 535.104.05, libcublas.so.12.1.3.1, GPU 0000:3b:00.0, nvidia-cudnn-cu12==8.9.2.26";
+  const std::string text =
+      "driver 535.104.05, libcublas.so.12.1.3.1, GPU 0000:3b:00.0, nvidia-cudnn-cu12==8.9.2.26, cudnn 9.1.0.70";
   EXPECT_EQ(Redactor({})(text), text);
 }
 

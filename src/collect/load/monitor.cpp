@@ -20,10 +20,9 @@ void Monitor::hear(std::string_view line) {
 }
 
 void Monitor::ask(bool is_under_load) {
-  const int go = 0;
   if (!std::exchange(is_waiting_, false)) return;
   is_under_load_ = is_under_load;
-  process_.send({reinterpret_cast<const char*>(&go), sizeof go});
+  process_.send(answer_with(0));
 }
 
 void Monitor::summarise(const facts::Gpu& gpu, facts::UnderLoad& summary) const {

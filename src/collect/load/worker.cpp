@@ -59,8 +59,7 @@ void Worker::hear(std::string_view line) {
 }
 
 void Worker::proceed() {
-  const int go = 0;
-  if (std::exchange(is_waiting_, false)) process_.send({reinterpret_cast<const char*>(&go), sizeof go});
+  if (std::exchange(is_waiting_, false)) process_.send(answer_with(0));
 }
 
 void Worker::finish(facts::Facts& facts, facts::LoadTest& test, bool is_interrupted) {

@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "collect/library_file.h"
+#include "collect/remains.h"
 #include "facts/text.h"
-#include "read/reader.h"
 
 namespace gpuwhy::collect {
 namespace {
@@ -63,7 +62,7 @@ std::string FrameworkProbe::hear(std::string_view line) {
 
 std::optional<facts::Crash> FrameworkProbe::finish(const facts::Facts& facts, facts::Framework& framework) {
   const int ordinal = usable_ordinal(facts);
-  answer_.assign(reinterpret_cast<const char*>(&ordinal), sizeof ordinal);
+  answer_ = answer_with(ordinal);
   if (is_waiting_) process_.send(answer_);
   const trace::Ending ending = process_.finish();
   prober_.spend(ending);
@@ -83,32 +82,6 @@ std::optional<facts::Crash> FrameworkProbe::finish(const facts::Facts& facts, fa
   framework.signs =
       run.first_failure() != nullptr ? signs_in_output(framework.name, ending.output) : std::vector<facts::Sign>();
   return crash;
-}
-
-std::optional<facts::Library> sift_mapped(const facts::Facts& facts, std::vector<std::string>& mapped,
-                                          const std::string& by) {
-  std::erase_if(mapped, [](const std::string& path) { return !facts::is_cuda_library(facts::file_name(path)); });
-  const os::Root root;
-  for (const std::string& path : mapped) {
-    if (!facts::file_name(path).starts_with("libcuda.so") || !root.exists(path)) continue;
-    // WSL's libcuda loads a second one.
-    if (facts.cuda && root.real_path(facts.cuda->library) == path) return std::nullopt;
-  }
-  for (const std::string& path : mapped) {
-    if (!facts::file_name(path).starts_with("libcuda.so") || !root.exists(path)) continue;
-    facts::Library library = identify_library(root, "libcuda.so.1", path);
-    library.found_by = "mapped by " + by;
-    return library;
-  }
-  return std::nullopt;
-}
-
-std::vector<facts::Sign> signs_in_output(const std::string& name, std::string_view output) {
-  facts::Facts found;
-  read::Reader(found).read_text(name, output);
-  std::erase_if(found.signs, [](const facts::Sign& sign) { return sign.origin.strength == facts::Strength::kProse; });
-  for (facts::Sign& sign : found.signs) sign.origin = {name};
-  return std::move(found.signs);
 }
 
 }  // namespace gpuwhy::collect

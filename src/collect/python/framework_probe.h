@@ -27,11 +27,4 @@ class FrameworkProbe {
   trace::Supervised process_;
 };
 
-// Keeps CUDA's libraries only. Gives the libcuda among them, if that is not the one that the driver's probe loaded.
-std::optional<facts::Library> sift_mapped(const facts::Facts& facts, std::vector<std::string>& mapped,
-                                          const std::string& by);
-
-// The signs in what a program on this machine printed.
-std::vector<facts::Sign> signs_in_output(const std::string& name, std::string_view output);
-
 }  // namespace gpuwhy::collect

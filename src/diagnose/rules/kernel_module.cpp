@@ -121,6 +121,7 @@ void module_absent(const Case& seen, Verdicts& verdicts) {
     return device.is_switch || (!device.driver.empty() && device.driver != "nvidia");
   };
   const auto gpu = std::ranges::find(facts.pci_devices, false, &facts::PciDevice::is_switch);
+  if (gpu == facts.pci_devices.end()) return;
   const bool all_taken = std::ranges::all_of(facts.pci_devices, is_foreign);
   const Evidence taken{fmt::format("{} is bound to {}", gpu->address, gpu->driver),
                        "/sys/bus/pci/devices/" + gpu->address};

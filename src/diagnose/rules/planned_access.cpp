@@ -11,8 +11,9 @@ namespace {
 using facts::Plan;
 using facts::PlanKind;
 
-// The plan's first line, and after it this at the same depth.
+// The plan's first line, and after it this at the same depth. Empty if its key is there already.
 std::string with_added(const Case& seen, const Plan& plan, const std::string& addition) {
+  if (facts::includes(plan.keys, addition.substr(0, addition.find(':')))) return "";
   const std::string line = line_at(seen, plan.origin.source);
   const std::string indent(std::min(line.find_first_not_of(" -"), line.size()), ' ');
   // A key without a value has its block on the next lines.
@@ -24,20 +25,20 @@ std::string with_added(const Case& seen, const Plan& plan, const std::string& ad
 void request(const Case& seen, const Plan& plan, Verdicts& verdicts) {
   const bool is_named = std::ranges::any_of(seen.gpus(), [](const Gpu& gpu) { return gpu.origin.source == "--gpu"; });
   const bool is_job = plan.kind == PlanKind::kJob;
-  const bool is_whole_node = is_job && plan.may_get_gpu_otherwise;
   const bool is_cpu_variant = !is_job && facts::includes(facts::words(plan.name, " -_"), "cpu");
-  if (plan.gpus != 0 || !(plan.gpu_hint || (is_job && is_named)) || is_whole_node || is_cpu_variant) return;
+  if (plan.gpus != 0 || !(plan.gpu_hint || (is_job && is_named)) || is_cpu_variant) return;
   const char* asking =
-      is_job ? "#SBATCH --gres=gpu:1"
-      : plan.kind == PlanKind::kPod
-          ? "resources: {limits: {nvidia.com/gpu: 1}}"
+      is_job                        ? "#SBATCH --gres=gpu:1"
+      : plan.kind == PlanKind::kPod ? "resources: {limits: {nvidia.com/gpu: 1}}"
+      : facts::includes(plan.keys, "deploy")
+          ? "gpus: all"
           : "deploy: {resources: {reservations: {devices: [{driver: nvidia, count: all, capabilities: [gpu]}]}}}";
   std::vector<Evidence> evidence = {
       {(plan.kind == PlanKind::kPod ? "container " : "") + plan.name + " asks for no GPU", plan.origin.source}};
   if (plan.gpu_hint) evidence.push_back({plan.gpu_hint->subject, plan.gpu_hint->origin.source});
-  object(
-      seen, verdicts, is_job ? "job-has-no-gpu" : "container-has-no-gpu", !plan.may_get_gpu_otherwise, evidence,
-      {is_job ? "Ask for a GPU here, or on sbatch's command line." : "Ask for a GPU.", with_added(seen, plan, asking)});
+  object(seen, verdicts, is_job ? "job-has-no-gpu" : "container-has-no-gpu", !plan.may_get_gpu_otherwise, evidence,
+         {is_job ? "Ask for a GPU here, or on sbatch's command line." : fmt::format("Ask for a GPU, with {}", asking),
+          with_added(seen, plan, asking)});
 }
 
 void capabilities(const Case& seen, const Plan& plan, Verdicts& verdicts) {
@@ -86,7 +87,7 @@ void shared_memory(const Case& seen, const Plan& plan, Verdicts& verdicts) {
            {"Give it more.", line.substr(0, line.find(':')) + ": 8gb"});
   } else if (plan.kind == PlanKind::kPod) {
     object(seen, verdicts, "shared-memory-too-small", false, {size, need},
-           {"Add {name: shm, emptyDir: {medium: Memory}} to the pod's volumes, and mount it.",
+           {"Add {name: shm, emptyDir: {medium: Memory}} to the pod's volumes, and mount it at /dev/shm.",
             with_added(seen, plan, "volumeMounts: [{name: shm, mountPath: /dev/shm}]")});
   } else {
     object(seen, verdicts, "shared-memory-too-small", false, {size, need},

@@ -81,6 +81,13 @@ void search_path(const Case& seen, const Plan& plan, Verdicts& verdicts) {
     const auto parts = facts::words(entry, "/");
     if (parts.empty()) continue;
     if (parts.back() == "stubs") stub(seen, plan, *path, entry, entry == entries.front(), verdicts);
+    for (const facts::Deed& link : plan.stub_links) {
+      if (parts.back() != "stubs" && facts::words(facts::folder_of(link.subject), "/") == parts)
+        object(seen, verdicts, "stub-libcuda-loaded", true,
+               {{link.subject + " leads to the stub", link.origin.source},
+                {"LD_LIBRARY_PATH has " + entry + " when the program runs", path->origin.source}},
+               {"Remove the link after the build step that needs it."});
+    }
     // NVIDIA's own images fill compat/lib at start, and only where that works.
     if (facts::is_one_of(parts.back(), {"compat", "lib.real"})) compat(seen, plan, *path, entry, verdicts);
   }
@@ -88,11 +95,13 @@ void search_path(const Case& seen, const Plan& plan, Verdicts& verdicts) {
 
 void driver_packages(const Case& seen, const Plan& plan, Verdicts& verdicts) {
   static const knowledge::Regex driver(
-      R"(^(?:nvidia-(?:driver|headless|utils|open|dkms|compute-utils|\d{3})|libnvidia-(?:compute|ml1)|libcuda1|cuda-drivers|NVIDIA-Linux-|xorg-x11-drv-nvidia|cuda(?:-runtime)?(?:-\d+-\d+)?$))");
+      R"(^(?:nvidia-(?:driver|headless|utils|open(?:-|$)|dkms|compute-utils|\d{3})|libnvidia-(?:compute|ml1)|libcuda1|cuda-drivers|ubuntu-drivers$|cuda_.*\.run|NVIDIA-Linux-|xorg-x11-drv-nvidia|cuda(?:-runtime)?(?:-\d+-\d+)?$))");
   for (const facts::Deed& package : plan.system_packages) {
     const bool is_indirect = package.subject == "nvidia-cuda-toolkit";
     if (plan.kind == facts::PlanKind::kJob || (!is_indirect && !driver.matches(package.subject))) continue;
-    const bool is_bundle = package.subject.starts_with("cuda") && !contains(package.subject, "drivers");
+    const bool is_installer = package.subject.ends_with(".run") || package.subject == "ubuntu-drivers";
+    const bool is_bundle =
+        package.subject.starts_with("cuda") && !is_installer && !contains(package.subject, "drivers");
     const std::string line = line_at(seen, package.origin.source);
     const size_t at = line.find(package.subject);
     const std::string word = at == std::string::npos ? "" : line.substr(at, line.find_first_of(" \t;", at) - at);
@@ -106,9 +115,8 @@ void driver_packages(const Case& seen, const Plan& plan, Verdicts& verdicts) {
              package.origin.source},
             {"they clash with the host's unless both have the very same version", "inference"}},
            {"Install no driver in an image: the container gets the host's.",
-            package.subject.starts_with("NVIDIA-")
-                ? ""
-                : with_replaced(line, is_bundle || !contains(line, " " + word) ? word : " " + word, instead)});
+            is_installer ? ""
+                         : with_replaced(line, is_bundle || !contains(line, " " + word) ? word : " " + word, instead)});
     return;
   }
 }

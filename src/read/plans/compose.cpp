@@ -52,7 +52,9 @@ Draft start(const SourceFile& file, const std::string& name, const Yaml& service
 
 void request(const SourceFile& file, const Yaml& service, Draft& draft) {
   int& gpus = draft.plan.gpus.emplace(0);
-  if (service["gpus"].exists || service["runtime"].exists || service["privileged"].text == "true") gpus = kAllGpus;
+  if (service["gpus"].exists || (service["runtime"].exists && service["runtime"].text != "runc")) gpus = kAllGpus;
+  // It gets the device nodes, and may mount the driver's libraries.
+  draft.plan.may_get_gpu_otherwise |= service["privileged"].text == "true";
   for (const Yaml::Link& device : service["devices"].items) {
     if (facts::contains_any(device->text + (*device)["source"].text, {"nvidia", "/dev/dxg"})) gpus = kAllGpus;
   }
@@ -105,12 +107,13 @@ std::vector<Draft> read_compose(const SourceFile& file, const Yaml& document, In
       draft.set_variable(setting.name, setting.value, file.spot(setting.line));
     note_command(file, (*service)["command"], draft);
     note_command(file, (*service)["entrypoint"], draft);
+    note_keys(*service, draft);
     request(file, *service, draft);
     shared_memory(file, *service, draft);
     // Where NVIDIA's runtime is the default, the variable is all that it takes.
     const auto names_devices = [](const Setting& setting) { return setting.name == "NVIDIA_VISIBLE_DEVICES"; };
     draft.plan.may_get_gpu_otherwise |= std::ranges::any_of(settings_in((*service)["environment"]), names_devices);
-    draft.plan.wants_gpu |= draft.plan.gpus.value_or(0) != 0 && !(*service)["privileged"].exists;
+    draft.plan.wants_gpu |= draft.plan.gpus.value_or(0) != 0;
   }
   // One image often serves a worker with a GPU and a front end without, and an override file may add the request.
   const bool is_asked_elsewhere =

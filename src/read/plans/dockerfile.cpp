@@ -43,6 +43,7 @@ class Player {
       if (instruction.keyword == "env") environment(instruction);
       if (instruction.keyword == "copy" || instruction.keyword == "add") copy(instruction);
       if (instruction.keyword == "run") run(instruction);
+      if (instruction.keyword == "cmd" || instruction.keyword == "entrypoint") start(instruction);
       if (instruction.keyword == "workdir") work_in(instruction);
     }
     if (stages_.empty()) file_.reject(0, "there is no FROM");
@@ -121,6 +122,14 @@ class Player {
       if (equals == std::string::npos && word.text.starts_with('#')) break;
       if (equals == std::string::npos) file_.reject(word.line, "ENV needs NAME=VALUE, not " + word.text.substr(0, 40));
       stage().draft.set_variable(word.text.substr(0, equals), word.text.substr(equals + 1), file_.spot(word.line));
+    }
+  }
+
+  void start(const Instruction& instruction) {
+    constexpr std::string_view kPath = "LD_LIBRARY_PATH=";
+    for (const Word& word : split_words(instruction.text, instruction.line, stage().draft.expansion())) {
+      if (word.text.starts_with(kPath))
+        stage().draft.set_variable("LD_LIBRARY_PATH", word.text.substr(kPath.size()), file_.spot(word.line));
     }
   }
 

@@ -89,6 +89,14 @@ void Draft::set_variable(const std::string& name, const std::string& value, cons
     variable_origins_[name] = cite(spot);
 }
 
+void Draft::use_environment(const std::string& folder) {
+  if (!environment_.empty() && environment_ != folder) {
+    if (!installed_.empty()) leave_unchecked("the environment " + environment_, "only the last one is judged");
+    installed_.clear();
+  }
+  environment_ = folder;
+}
+
 void Draft::take_packages(const Draft& other) {
   for (const auto& [name, package] : other.installed_) {
     installed_[name] = package;

@@ -41,6 +41,7 @@ class Draft {
   facts::Plan plan;
   std::optional<facts::Version> python;
   bool runs_unread_steps = false;  // a script or a build may install anything
+  bool edits_requirements = false;
   bool mentions_cudnn = false;
 
   // Keeps the line's text for the report.
@@ -57,6 +58,8 @@ class Draft {
 
   void install(const Install& install);
   void uninstall(const std::string& name) { installed_.erase(name); }
+  // Of the folder that pip is called from. What was installed by another is not in this one.
+  void use_environment(const std::string& folder);
   // After a copy of another stage's Python environment.
   void take_packages(const Draft& other);
 
@@ -68,6 +71,7 @@ class Draft {
   void add_frameworks(facts::Facts& facts) const;
 
   facts::Facts facts_;
+  std::string environment_;
   Expansion expansion_;
   std::map<std::string, facts::Origin> variable_origins_;
   std::map<std::string, Installed> installed_;

@@ -17,22 +17,40 @@ void directive(const std::string& line, const Spot& spot, Draft& draft) {
     draft.plan.gpus = facts::leading_int((*match)[2]).value_or(1);
     draft.plan.wants_gpu = true;
     draft.name_gpu(match->text(1), spot);
-  } else if (const auto chosen = choice.find(line); chosen && contains(facts::lower((*chosen)[1]), "gpu")) {
+  } else if (const auto chosen = choice.find(line);
+             chosen && contains(facts::lower((*chosen)[1]), "gpu") &&
+             !facts::starts_with_any(facts::lower((*chosen)[1]), {"no", "cpu"})) {
+    // Some sites hand out whole nodes.
+    draft.plan.may_get_gpu_otherwise = true;
     draft.plan.gpu_hint = {"it asks for " + chosen->text(1), "", draft.cite(spot)};
   } else if (chosen && facts::contains_any(line, {"--constraint", "-C"})) {
     draft.name_gpu(chosen->text(1), spot);
   }
   // A whole node comes with its GPUs.
-  draft.plan.may_get_gpu_otherwise |= contains(line, "--exclusive");
+  if (contains(line, "--exclusive") && draft.plan.gpus == 0) draft.plan.gpus.reset();
 }
 
-bool shows_gpu_use(const ShellCommand& command) {
-  const bool loads_module = facts::is_one_of(command.words.front().text, {"module", "ml"});
-  return command.words.front().text != "echo" && std::ranges::any_of(command.words, [&](const Word& word) {
-           return facts::is_one_of(
-                      word.text, {"nvidia-smi", "--nv", "torchrun", "deepspeed", "cuda", "--device=cuda", "cuda:0"}) ||
-                  (loads_module && facts::starts_with_any(facts::lower(word.text), {"cuda", "cudnn"}));
+bool loads_cuda_module(const ShellCommand& command) {
+  return facts::is_one_of(command.words.front().text, {"module", "ml"}) &&
+         std::ranges::any_of(command.words, [](const Word& word) {
+           return facts::starts_with_any(facts::lower(word.text), {"cuda", "cudnn"});
          });
+}
+
+void note_gpu_use(const ShellCommand& command, const Spot& spot, Draft& draft) {
+  const auto needs_gpu = [](const Word& word) {
+    return facts::is_one_of(word.text,
+                            {"nvidia-smi", "--nv", "torchrun", "deepspeed", "cuda", "--device=cuda", "cuda:0"});
+  };
+  // The module may be only for compiling.
+  const bool is_weak = loads_cuda_module(command);
+  const bool is_strong =
+      !is_weak && command.words.front().text != "echo" && std::ranges::any_of(command.words, needs_gpu);
+  const bool is_news =
+      draft.plan.gpu_hint ? is_strong && draft.plan.gpu_hint->detail == "module" : is_weak || is_strong;
+  if (!is_news) return;
+  draft.plan.gpu_hint = {"it runs " + std::string(facts::trim(spot.text)), is_weak ? "module" : "", draft.cite(spot)};
+  draft.plan.may_get_gpu_otherwise = is_weak;
 }
 
 }  // namespace
@@ -52,15 +70,14 @@ std::vector<Draft> read_job_script(const SourceFile& file, Includes& includes) {
       draft.plan.gpu_hint = {"sbatch ignores this request, as it comes after the first command", "",
                              draft.cite(file.spot(at))};
       // Or the script writes another.
-      draft.plan.may_get_gpu_otherwise |= contains(file.text(), "<<");
+      draft.plan.may_get_gpu_otherwise = contains(file.text(), "<<");
       break;
     }
   }
   const auto commands = split_commands(file.text(), 0, {});
   for (const ShellCommand& command : commands) {
     const Spot spot = file.spot(command.words.front().line);
-    if (!draft.plan.gpu_hint && shows_gpu_use(command))
-      draft.plan.gpu_hint = {"it runs " + std::string(facts::trim(spot.text)), "", draft.cite(spot)};
+    note_gpu_use(command, spot, draft);
     if (command.is_conditional || command.words.size() != 2 || command.words[0].text != "export") continue;
     const std::string& setting = command.words[1].text;
     if (contains(setting, "="))

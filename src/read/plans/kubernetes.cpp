@@ -12,6 +12,8 @@ int gpus_of(const Yaml& container) {
   if (container["resources"]["claims"].exists) return 1;
   for (const char* kind : {"limits", "requests"}) {
     for (const auto& [resource, amount] : container["resources"][kind].entries) {
+      // A slip that no node offers.
+      if (resource == "nvidia.com/gpus") continue;
       const bool is_gpu = facts::contains_any(resource, {"nvidia.com/", "gpu"}) &&
                           !facts::contains_any(resource, {"mem", "cores", "rdma", "mlnx", "hostdev"});
       if (is_gpu || contains(resource, "gpu-mem")) return is_gpu ? facts::leading_int(amount->text).value_or(1) : 1;
@@ -66,6 +68,7 @@ Draft read_container(const SourceFile& file, const Yaml& pod, const Yaml& contai
   Draft draft(facts::PlanKind::kPod, container["name"].text, file.spot(container.line));
   note_image(container["image"].text, file.spot(container["image"].line), draft);
   placement(file, pod, draft);
+  note_keys(container, draft);
   for (const Yaml::Link& variable : container["env"].items) {
     const Yaml& value = (*variable)["value"];
     // Kubernetes expands only the pod's own variables, never the image's.
@@ -101,10 +104,15 @@ std::vector<Draft> read_kubernetes(const SourceFile& file, const Yaml& document)
   std::vector<Draft> drafts;
   if (document["kind"].exists) find_pods(file, document, drafts);
   // A launcher or a sidecar needs none of its own, and a node's agents take none.
-  const bool needs_no_more = document["kind"].text == "DaemonSet" ||
-                             std::ranges::any_of(drafts, [](const Draft& draft) { return draft.plan.gpus > 0; });
+  const std::string& kind = document["kind"].text;
+  const bool needs_no_more =
+      kind == "DaemonSet" || std::ranges::any_of(drafts, [](const Draft& draft) { return draft.plan.gpus > 0; });
   for (Draft& draft : drafts) {
     if (needs_no_more && draft.plan.gpus == 0) draft.plan.gpu_hint.reset();
+    // An operator may complete the template of a kind of its own, and KubeRay mounts /dev/shm itself.
+    draft.plan.may_get_gpu_otherwise |=
+        !kind.ends_with("Job") && !facts::is_one_of(kind, {"Pod", "Deployment", "StatefulSet", "ReplicaSet", "List"});
+    if (kind.starts_with("Ray")) draft.plan.shared_memory_mib.reset();
   }
   return drafts;
 }

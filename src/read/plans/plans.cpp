@@ -103,14 +103,12 @@ void read_path(const std::string& path, Plans& plans) {
       includes.renew_allowance();
       const SourceFile file = SourceFile::load(name);
       if (file.text().find_first_not_of(" \t\n") == std::string::npos) {
-        if (!is_folder) throw InputError(name + " is empty");
+        if (!is_folder && kind != Kind::kRequirements) throw InputError(name + " is empty");
+        if (!is_folder) plans.unchecked.push_back({name, "it is empty"});
         continue;
       }
       const std::vector<Draft> drafts = read_file(kind, file, includes);
-      if (drafts.empty() && !is_folder)
-        throw InputError(name +
-                         " is no Dockerfile, requirements file, pyproject.toml, conda environment, Compose file, "
-                         "Kubernetes workload or sbatch script");
+      if (drafts.empty() && !is_folder) throw InputError(name + " is no " + kKindsOfPlan);
       plans.files += drafts.empty() ? 0 : 1;
       for (const Draft& draft : drafts) plans.all.push_back(draft.finish());
     } catch (const TemplateError& error) {
@@ -119,7 +117,10 @@ void read_path(const std::string& path, Plans& plans) {
       else
         plans.errors.emplace_back(error.what());
     } catch (const InputError& error) {
-      plans.errors.emplace_back(error.what());
+      if (is_folder && facts::contains_any(facts::file_name(name), {".jinja", ".j2", ".tmpl", ".tpl", ".template"}))
+        plans.unchecked.push_back({name, "a template; render it first"});
+      else
+        plans.errors.emplace_back(error.what());
     }
   }
 }

@@ -8,6 +8,10 @@
 
 namespace gpuwhy::read {
 
+inline constexpr const char* kKindsOfPlan =
+    "Dockerfile, requirements file, pyproject.toml, conda environment, Compose file, Kubernetes workload or sbatch "
+    "script";
+
 struct Plans {
   std::vector<facts::Facts> all;
   std::vector<facts::Unchecked> unchecked;

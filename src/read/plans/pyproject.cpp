@@ -1,5 +1,7 @@
 // pyproject.toml: the project's own dependencies, with uv's and Poetry's indexes.
 #define TOML_ENABLE_FORMATTERS 0
+// toml++ 3.3 asserts that a table has a name, just before it reports that it has none.
+#define TOML_ASSERT(claim) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include "facts/text.h"
@@ -33,9 +35,7 @@ void take_index(View indexes, const std::string& name, Install& install) {
 void uv_index(View uv, Install& install) {
   std::vector<View> sources;
   for (const View source : items(uv["sources"]["torch"])) {
-    const std::string marker = text_of(source["marker"]);
-    const bool is_elsewhere = facts::contains_any(marker, {"== 'darwin'", "== 'Darwin'", "!= 'linux'", "!= 'Linux'"});
-    if (!is_elsewhere) sources.push_back(source);
+    if (holds_on_linux(text_of(source["marker"])) != false) sources.push_back(source);
   }
   const bool has_other_indexes = uv["index"] || uv["extra-index-url"] || uv["index-url"];
   // With a source for each extra, the command line decides.

@@ -34,6 +34,8 @@ void add_requirement_line(const std::string& line, const Spot& spot, const FileF
                           Draft& draft, Install& install, int depth = 0);
 // "pytorch=2.1.2", "pytorch-cuda=12.1", "cpuonly"
 void add_conda_package(const std::string& specification, const Spot& spot, Draft& draft, Install& install);
+// Of an environment marker. Empty where it depends on more than the platform.
+std::optional<bool> holds_on_linux(const std::string& marker);
 // What an index's address says of its torch: "cu121", "cpu", "?" or, for PyPI and its mirrors, nothing.
 std::string index_of(const std::string& address);
 

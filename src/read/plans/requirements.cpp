@@ -1,6 +1,7 @@
 // pip's arguments and requirements files, and conda's specifications.
 #include "facts/text.h"
 #include "knowledge/pattern.h"
+#include "knowledge/releases.h"
 #include "read/plans/readers.h"
 
 namespace gpuwhy::read {
@@ -12,24 +13,6 @@ using facts::is_one_of;
 using facts::Requirement;
 
 constexpr int kDeepestInclude = 16;
-
-// Empty where it depends on more than the platform.
-std::optional<bool> holds_on_linux(const std::string& marker) {
-  static const knowledge::Regex clause(
-      R"(^\(*\s*(?:sys_platform|platform_system|platform_machine|os_name)\s*(==|!=)\s*['"](\w+)['"]\s*\)*$)");
-  static const knowledge::Regex joint(R"(\s+(and|or)\s+)");
-  if (marker.empty()) return true;
-  if (const auto split = marker.size() < 400 ? joint.find(marker) : std::nullopt) {
-    const auto left = holds_on_linux(marker.substr(0, split->begin));
-    const auto right = holds_on_linux(marker.substr(split->end));
-    const bool decider = (*split)[1] == "or";
-    if (contains(marker, " and ") && contains(marker, " or ")) return std::nullopt;
-    return left == decider || right == decider ? std::optional(decider) : left && right ? left : std::nullopt;
-  }
-  const auto match = clause.find(marker);
-  if (!match) return std::nullopt;
-  return is_one_of(facts::lower((*match)[2]), {"linux", "linux2", "x86_64", "posix"}) == ((*match)[1] == "==");
-}
 
 // A wheel's address names its version.
 std::optional<Requirement> from_wheel(std::string address) {
@@ -94,6 +77,23 @@ void add_index(const std::string& address, bool is_only, Install& install) {
 
 }  // namespace
 
+std::optional<bool> holds_on_linux(const std::string& marker) {
+  static const knowledge::Regex clause(
+      R"(^\(*\s*(?:sys_platform|platform_system|platform_machine|os_name)\s*(==|!=)\s*['"](\w+)['"]\s*\)*$)");
+  static const knowledge::Regex joint(R"(\s+(and|or)\s+)");
+  if (marker.empty()) return true;
+  if (const auto split = marker.size() < 400 ? joint.find(marker) : std::nullopt) {
+    const auto left = holds_on_linux(marker.substr(0, split->begin));
+    const auto right = holds_on_linux(marker.substr(split->end));
+    const bool decider = (*split)[1] == "or";
+    if (contains(marker, " and ") && contains(marker, " or ")) return std::nullopt;
+    return left == decider || right == decider ? std::optional(decider) : left && right ? left : std::nullopt;
+  }
+  const auto match = clause.find(marker);
+  if (!match) return std::nullopt;
+  return is_one_of(facts::lower((*match)[2]), {"linux", "linux2", "x86_64", "posix"}) == ((*match)[1] == "==");
+}
+
 std::string index_of(const std::string& address) {
   static const knowledge::Regex tagged(R"(torch.*/(cu\d+|cpu)(?:/|/torch_stable.html|/torch/?)?$)");
   if (contains_any(address, {"nightly", "/test/"}) || is_unknown(address)) return "?";
@@ -104,14 +104,18 @@ std::string index_of(const std::string& address) {
 void add_pip_arguments(const std::vector<std::pair<std::string, Spot>>& arguments, const FileFinder& find,
                        Includes& includes, Draft& draft, Install& install, int depth) {
   for (size_t at = 0; at < arguments.size(); ++at) {
-    const auto& [word, spot] = arguments[at];
+    std::string word = arguments[at].first;
+    const Spot& spot = arguments[at].second;
+    // As in -qUr.
+    for (; word.size() > 2 && word[0] == '-' && contains("qUv", word.substr(1, 1)); word.erase(1, 1))
+      install.upgrades |= word[1] == 'U';
     if (!word.starts_with('-')) {
       add_wish(word, spot, draft, install);
       continue;
     }
     const size_t length = word.starts_with("--") ? std::min(word.find('='), word.size()) : 2;
     const std::string option = word.substr(0, length);
-    install.upgrades |= is_one_of(option, {"-U", "--upgrade"}) || word == "-qU";
+    install.upgrades |= is_one_of(option, {"-U", "--upgrade"});
     install.reinstalls |= is_one_of(option, {"--force-reinstall", "--reinstall", "-I", "--ignore-installed"});
     install.skips_dependencies |= option == "--no-deps";
     if (option == "--pre") install.index = "?";
@@ -182,7 +186,7 @@ void add_conda_package(const std::string& specification, const Spot& spot, Draft
                         : version;
   if (cuda && install.index != "cpu" &&
       (is_one_of(name, {"pytorch-cuda", "cudatoolkit"}) || (name == "pytorch" && contains(build, "_cuda"))))
-    install.index = "cu" + std::to_string(cuda->major() * 10 + cuda->minor());
+    install.index = knowledge::build_tag_of(*cuda);
   Requirement wanted{is_one_of(name, {"pytorch", "pytorch-cpu", "pytorch-gpu"}) ? "torch" : name};
   // Only torch's builds are told apart by the packages beside them.
   if (version && (wanted.name.starts_with("torch") || name == "cudatoolkit")) wanted.bounds = {{"==", *version}};

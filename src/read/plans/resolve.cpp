@@ -13,8 +13,6 @@ using knowledge::FrameworkBuild;
 
 bool is_companion(const std::string& name) { return facts::is_one_of(name, {"torchvision", "torchaudio"}); }
 
-std::string tag_of(const Version& cuda) { return "cu" + std::to_string(cuda.major() * 10 + cuda.minor()); }
-
 bool is_capped(const Requirement& wanted) {
   return std::ranges::any_of(wanted.bounds, [](const Requirement::Bound& bound) {
     return facts::is_one_of(bound.relation, {"==", "<", "<=", "~="});
@@ -41,16 +39,11 @@ const FrameworkBuild* newest_build(const Install& install, const Requirement& wa
   const auto pin = wanted.pin();
   const FrameworkBuild* best = nullptr;
   for (const FrameworkBuild& build : knowledge::builds_of(framework)) {
-    const auto names_other_major = [&](const std::string& extra) {
-      return extra.starts_with("cuda") &&
-             facts::leading_int(extra.substr(4)).value_or(extra == "cuda" ? 12 : 0) != build.cuda.major() &&
-             framework == "jax";
-    };
     const bool is_offered =
-        framework != "torch" ? (framework != "cupy" || build.requirement.name == wanted.name) &&
-                                   std::ranges::none_of(wanted.extras, names_other_major)
-                             : build.cuda == cuda ||
-                                   (build.index.empty() && !(cuda && (install.is_only_index || !wanted.build.empty())));
+        framework != "torch"
+            ? (framework != "cupy" || build.requirement.name == wanted.name) && build.suits(wanted.extras)
+            : build.cuda == cuda ||
+                  (build.index.empty() && !(cuda && (install.is_only_index || !wanted.build.empty())));
     const bool is_allowed =
         pin ? facts::includes(knowledge::builds_of(framework, *pin), &build)
             : wanted.allows(build.version) &&
@@ -120,8 +113,9 @@ void Draft::add(const Install& install, const Wish& wish) {
       !framework.empty() && !install.is_condas && !(takes_index && install.index == "?" && wanted.build.empty());
   if (const FrameworkBuild* build = is_tabled ? newest_build(install, wanted, python) : nullptr) {
     if (!wanted.pin()) added.package.version = build->version;
-    if (added.package.build != "cpu" && (wanted.build.empty() || wanted.build.starts_with("cu")))
-      added.package.build = tag_of(build->cuda);
+    if (added.package.build != "cpu" && !facts::is_one_of(wanted.name, {"tensorflow-cpu", "onnxruntime"}) &&
+        (wanted.build.empty() || wanted.build.starts_with("cu")))
+      added.package.build = knowledge::build_tag_of(build->cuda);
     added.is_presumed |= !is_capped(wanted) && !(takes_index && install.is_only_index);
   }
   if (added.package.build == "?") added.package.build.clear();

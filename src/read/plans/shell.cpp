@@ -184,6 +184,7 @@ std::vector<ShellCommand> split_commands(std::string_view script, size_t first_l
   Lexer lexer(script, first_line, true);
   int depth = 0;
   bool follows_test = false;
+  bool is_in_test = false;
   for (std::string ending; !lexer.is_done();) {
     ShellCommand command{lexer.command(expansion, ending)};
     auto first = command.words.begin();
@@ -204,7 +205,9 @@ std::vector<ShellCommand> split_commands(std::string_view script, size_t first_l
     if (command.words.empty()) continue;
     command.is_conditional = depth > 0 || follows_test;
     const bool is_test = depth == 0 && facts::is_one_of(command.words.front().text, {"[", "[[", "test"});
-    follows_test = ending == "||" || (ending == "&&" && (is_test || follows_test));
+    // What follows `a || true &&` runs either way.
+    is_in_test = ending == "&&" && (is_test || is_in_test);
+    follows_test = ending == "||" || is_in_test;
     note_assignments(command, expansion);
     commands.push_back(std::move(command));
   }

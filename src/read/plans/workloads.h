@@ -13,6 +13,7 @@ std::vector<Draft> read_kubernetes(const SourceFile& file, const Yaml& document)
 // Notes what a container's image and command show of its needs.
 void note_image(const std::string& image, const Spot& spot, Draft& draft);
 void note_command(const SourceFile& file, const Yaml& command, Draft& draft);
+void note_keys(const Yaml& container, Draft& draft);
 
 // "8gb", "512Mi", "1073741824". Empty if it is none.
 std::optional<std::int64_t> mebibytes_of(const std::string& size);
