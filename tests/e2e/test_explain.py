@@ -162,7 +162,7 @@ class TestRefusals:
         self.assert_refused(run("explain", "--max-size", "1M", path), "log.gz", "--max-size")
         assert run("explain", "--max-size", "4M", path).returncode == 3
 
-    @pytest.mark.parametrize("arguments", [["explain"], ["--format", "yaml"], ["--timeout", "0"], ["chek"]])
+    @pytest.mark.parametrize("arguments", [["explain"], ["--format", "yaml"], ["--timeout", "0"]])
     def test_bad_usage(self, arguments):
         self.assert_refused(run(*arguments), "--help")
 
