@@ -5,6 +5,7 @@ function(add_part name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${name}/*.cpp")
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(gpuwhy_${name} STATIC ${sources})
+  set_target_properties(gpuwhy_${name} PROPERTIES UNITY_BUILD ${GPUWHY_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 
   set(view "${PROJECT_BINARY_DIR}/views/${name}")
   file(REMOVE_RECURSE "${view}")

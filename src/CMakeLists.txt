@@ -7,7 +7,8 @@ target_include_directories(gpuwhy_probe PRIVATE "${PROJECT_BINARY_DIR}/views/pro
 target_compile_options(gpuwhy_probe PRIVATE -O2 -fno-threadsafe-statics -fno-exceptions -fno-rtti -U_GLIBCXX_ASSERTIONS
                                             -include "${CMAKE_CURRENT_SOURCE_DIR}/probe/old_glibc.h")
 set(kernels "${CMAKE_CURRENT_SOURCE_DIR}/probe/load/kernels.ptx")
-set_source_files_properties(probe/load/device.cpp PROPERTIES OBJECT_DEPENDS "${kernels}" COMPILE_DEFINITIONS "GPUWHY_KERNELS=\"${kernels}\"")
+set_source_files_properties(probe/load/device.cpp PROPERTIES OBJECT_DEPENDS "${kernels}")
+target_compile_definitions(gpuwhy_probe PRIVATE "GPUWHY_KERNELS=\"${kernels}\"")
 target_link_libraries(gpuwhy_probe PRIVATE gpuwhy_warnings -Wl,--push-state,--no-as-needed,-l:libdl.so.2,--pop-state)
 target_link_options(gpuwhy_probe PRIVATE -Wl,--as-needed,--wrap=__libc_start_main -static-libgcc)
 if(GPUWHY_PROBE_SYSROOT)

@@ -20,8 +20,9 @@ def contents(pattern: str) -> list[bytes]:
 def reports() -> list[bytes]:
     """Of each command, as each fills other facts."""
     machines = [
-        working_machine(gpus, faults=faults)
-        for gpus, faults in (([T4, T4], []), ([RTX_5090], []), ([T4], [Fault("cuInit", "crash")]))
+        working_machine([T4, T4]),
+        working_machine([RTX_5090]),
+        working_machine(faults=[Fault("cuInit", "crash")]),
     ]
     train = "python -c 'import torch; torch.cuda.is_available(); __import__(\"time\").sleep(9)'"
     commands = ("check", "test --seconds 0.1", f"run --hang-after 1 --kill-on-hang {train} 2>&1", "explain -")

@@ -16,6 +16,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[2]
 # Sources that share a private name cannot be joined. The clash shows as one of these.
 CLASH = re.compile(r"error: (redefinition|conflicting types|.* is ambiguous|functions that differ only)")
+INCLUDE = re.compile(r'#include "(.*)"')
 
 
 @dataclass
@@ -29,12 +30,14 @@ def read_targets(build: Path) -> list[Target]:
     targets: dict[str, Target] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
-        if source.is_relative_to(build):
+        is_joined = source.parent.name == "Unity"
+        if source.is_relative_to(build) and not is_joined:
             continue
         name = re.findall(r"CMakeFiles/([^/]+)\.dir/", entry["command"])[-1]
         # GCC's own flags and precompiled headers mean nothing to clang.
         flags = [flag for flag in shlex.split(entry["command"].replace("-isystem ", "-isystem")) if is_portable(flag)]
-        targets.setdefault(name, Target(name, flags)).sources.append(source)
+        sources = [Path(path) for path in INCLUDE.findall(source.read_text())] if is_joined else [source]
+        targets.setdefault(name, Target(name, flags)).sources.extend(sources)
     return sorted(targets.values(), key=lambda target: -len(target.sources))
 
 

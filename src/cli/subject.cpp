@@ -9,9 +9,9 @@ namespace {
 std::string find_elf_program(const std::string& name, os::Environment environment) {
   environment["PATH"] += ":.";
   // A library need not be executable.
-  const std::string path = facts::contains(name, "/") || os::find_program(name, environment).empty()
-                               ? name
-                               : os::find_program(name, environment);
+  std::string path = facts::contains(name, "/") || os::find_program(name, environment).empty()
+                         ? name
+                         : os::find_program(name, environment);
   if (!os::Root().exists(path)) throw UsageError("cannot find the program " + name);
   if (!os::ElfFile(path).is_elf())
     throw UsageError(path + " is not a readable ELF program; for a Python script, use --python");

@@ -1,5 +1,7 @@
 // The device nodes, and why one cannot be used.
 #include <sys/sysmacros.h>
+// The macro would rename Version::major where a part is compiled as one file.
+#undef major
 #include <unistd.h>
 
 #include <array>
@@ -40,7 +42,7 @@ facts::DeviceNode inspect(const os::Root& root, std::string_view path) {
   facts::DeviceNode node{std::string(path)};
   const auto status = root.status(path);
   if (!status) return node;
-  node.major = static_cast<int>(major(status->st_rdev));
+  node.major = static_cast<int>(gnu_dev_major(status->st_rdev));
   node.minor = static_cast<int>(minor(status->st_rdev));
   node.mode = static_cast<int>(status->st_mode & 0777);
   node.group = static_cast<int>(status->st_gid);

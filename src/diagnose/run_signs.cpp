@@ -29,7 +29,7 @@ void add_printed(Case& seen, const std::vector<facts::Sign>& signs) {
   }
 }
 
-const char* symptom_of(const facts::Outcome& failure) {
+const char* sign_of_failure(const facts::Outcome& failure) {
   if (failure.step == "start" || failure.step == "import")
     return failure.result == Result::kCrash ? "crash" : "something-fails";
   switch (failure.result) {
@@ -61,7 +61,7 @@ void from_framework(Case& seen, const facts::Framework& framework) {
   const facts::Outcome* failure = framework.failure();
   if (failure == nullptr) return;
   add_printed(seen, framework.signs);
-  seen.add(symptom_of(*failure), framework.name + ": " + describe(*failure), {"probe"});
+  seen.add(sign_of_failure(*failure), framework.name + ": " + describe(*failure), {"probe"});
 }
 
 void from_stall(Case& seen, const facts::Stall& stall) {

@@ -8,7 +8,7 @@
 namespace gpuwhy::facts {
 namespace {
 
-using Json = nlohmann::json;
+using Stored = nlohmann::json;
 
 constexpr int kDeepest = 32;
 constexpr int kMostValues = 500000;
@@ -19,7 +19,7 @@ constexpr size_t kLongestText = 65536;
 class Reader {
  public:
   template <typename T>
-  void read(const Json& json, T& value) {
+  void read(const Stored& json, T& value) {
     if constexpr (std::is_enum_v<T>) {
       const Names all = names(T());
       const auto found = std::ranges::find(all, text(json));
@@ -40,34 +40,34 @@ class Reader {
       fields(value, [&](const char* key, auto&& member) { read_key(json, key, member); });
     }
   }
-  void read(const Json& json, std::string& value) { value = text(json); }
-  void read(const Json& json, Version& value) {
+  void read(const Stored& json, std::string& value) { value = text(json); }
+  void read(const Stored& json, Version& value) {
     const auto version = Version::parse(text(json));
     expect(version || text(json).empty(), "a version");
     value = version.value_or(Version());
   }
   template <typename T>
-  void read(const Json& json, std::optional<T>& value) {
+  void read(const Stored& json, std::optional<T>& value) {
     if (!json.is_null()) read(json, value.emplace());
   }
   template <typename T>
-  void read(const Json& json, Address<T>& address) {
+  void read(const Stored& json, Address<T>& address) {
     if (!json.is_null()) address.value = std::strtoull(text(json).c_str(), nullptr, 16);
   }
   template <typename T>
-  void read(const Json& json, std::vector<T>& values) {
+  void read(const Stored& json, std::vector<T>& values) {
     expect(json.is_array() && json.size() <= kLongestList, "a list of at most 1,024");
-    for (const Json& item : json) read(item, values.emplace_back());
+    for (const Stored& item : json) read(item, values.emplace_back());
   }
   template <typename T, typename Order>
-  void read(const Json& json, std::map<std::string, T, Order>& values) {
+  void read(const Stored& json, std::map<std::string, T, Order>& values) {
     expect(json.is_object() && json.size() <= kLongestList, "an object of at most 1,024 keys");
     for (const auto& [key, item] : json.items()) read(item, values[key]);
   }
   template <typename T>
-  void read(const Json& json, Fact<T>& fact) {
+  void read(const Stored& json, Fact<T>& fact) {
     expect(json.is_array(), "a list");
-    for (const Json& item : json) {
+    for (const Stored& item : json) {
       Observation<T> seen;
       read(item, seen.origin);
       read_key(item, "state", seen.state);
@@ -79,7 +79,7 @@ class Reader {
 
  private:
   template <typename T>
-  void read_key(const Json& object, const char* key, T& member) {
+  void read_key(const Stored& object, const char* key, T& member) {
     const auto found = object.find(key);
     if (found == object.end()) return;
     path_.push_back(key);
@@ -87,7 +87,7 @@ class Reader {
     path_.pop_back();
   }
 
-  const std::string& text(const Json& json) const {
+  const std::string& text(const Stored& json) const {
     expect(json.is_string() && json.get_ref<const std::string&>().size() <= kLongestText, "a text of at most 64 KiB");
     return json.get_ref<const std::string&>();
   }
@@ -140,17 +140,18 @@ std::string_view snapshot_within(std::string_view text) {
 }
 
 Facts parse_snapshot(std::string_view text) {
-  Json document;
+  Stored document;
   try {
-    document = Json::parse(text);
-  } catch (const Json::parse_error& error) {
+    document = Stored::parse(text);
+  } catch (const Stored::parse_error& error) {
     const auto line = std::ranges::count(text.substr(0, error.byte), '\n') + 1;
     throw SnapshotError(error.byte > text.size() ? "it is cut short"
                                                  : "its JSON is damaged on line " + std::to_string(line));
-  } catch (const Json::exception&) {
+  } catch (const Stored::exception&) {
     throw SnapshotError("it has a number out of range");
   }
-  const Json version = document.is_object() ? document.value("version", document.value("schema", Json())) : Json();
+  const Stored version =
+      document.is_object() ? document.value("version", document.value("schema", Stored())) : Stored();
   if (!version.is_number_integer() || version < 1) throw SnapshotError("it has no version");
   if (version > kSnapshotVersion)
     throw SnapshotError("it has version " + version.dump() + ", and this gpuwhy reads up to 1: take a newer gpuwhy");

@@ -52,7 +52,7 @@ int spawn(Words command, bool has_own_group, Ends& ends, pid_t& child) {
 
 void take(Descriptor& source, std::string& text, size_t limit) {
   std::array<char, 65536> buffer;
-  const ssize_t count = read(source.number(), buffer.data(), buffer.size());
+  const ssize_t count = ::read(source.number(), buffer.data(), buffer.size());
   if (count > 0 && text.size() < limit) text.append(buffer.data(), count);
   if (count == 0 || (count < 0 && errno != EINTR)) source = Descriptor();
 }

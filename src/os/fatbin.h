@@ -23,7 +23,7 @@ class FatbinContents {
     unsigned sm = 0;
     char suffix = 0;
 
-    auto operator<=>(const Target&) const = default;
+    auto operator<=>(const Target&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs here
   };
 
   void add_entries(std::string_view container);

@@ -27,7 +27,7 @@ class ChildSignals {
   int number() const { return descriptor_.number(); }
   void clear() const {
     signalfd_siginfo ignored;
-    while (read(number(), &ignored, sizeof ignored) > 0) continue;
+    while (::read(number(), &ignored, sizeof ignored) > 0) continue;
   }
 
  private:

@@ -34,7 +34,7 @@ constexpr std::array<Layout, 10> kLayouts = {{
 }};
 
 constexpr int kSizeOffset = 16;
-constexpr size_t kMaxFrames = 128;
+constexpr size_t kMaxPythonFrames = 128;
 
 const Layout* layout_of(ProcessImage& image) {
   int version = 0;
@@ -80,7 +80,7 @@ class Interpreter {
     std::vector<facts::Frame> all;
     Address frame = memory_.word(state + layout_.thread_frame);
     if (layout_.inner_frame >= 0) frame = memory_.word(frame + layout_.inner_frame);
-    for (size_t count = 0; frame != 0 && count < kMaxFrames;
+    for (size_t count = 0; frame != 0 && count < kMaxPythonFrames;
          ++count, frame = memory_.word(frame + layout_.frame_back)) {
       // From 3.14 on the lowest bits are tags.
       const Address code = memory_.word(frame + layout_.frame_code) & ~Address{3};

@@ -22,9 +22,11 @@
 namespace gpuwhy {
 namespace {
 
+// RapidCheck reads this once, at the first property of any file.
+const int kSeeded = setenv("RC_PARAMS", "seed=1 max_success=150", 0);
+
 template <typename Property>
 void holds(Property property) {
-  setenv("RC_PARAMS", "seed=1 max_success=150", 0);
   EXPECT_TRUE(rc::check(property));
 }
 

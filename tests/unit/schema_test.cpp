@@ -55,7 +55,8 @@ struct Schema {
 TEST(Schema, OfTheFactsIsCurrent) {
   const std::string path = FIXTURES "/../../docs/schemas/facts.schema.json";
   const Json properties = Schema::of(Facts())["properties"];
-  std::string text = R"({"$schema": "http://json-schema.org/draft-07/schema#", "title": "gpuwhy's facts", "type": "object", "properties": {)";
+  std::string text =
+      R"({"$schema": "http://json-schema.org/draft-07/schema#", "title": "gpuwhy's facts", "type": "object", "properties": {)";
   for (const auto& [key, schema] : properties.items())
     text += (text.ends_with('{') ? "\n" : ",\n") + Json(key).dump() + ": " + schema.dump();
   text += "\n}}\n";

@@ -74,7 +74,8 @@ void under_load(const Case& seen, const Gpu& gpu, const UnderLoad& load, Verdict
   }
   // The first samples may come before the GPU has woken.
   constexpr int kEnoughSamples = 5;
-  if (load.slowdowns.empty() && clock_share < (load.power_capped > 0 || load.is_shared ? kStuck : kLow) && load.samples >= kEnoughSamples)
+  if (load.slowdowns.empty() && clock_share < (load.power_capped > 0 || load.is_shared ? kStuck : kLow) &&
+      load.samples >= kEnoughSamples)
     show(verdicts, "gpu-throttled", gpu, "runs at " + clocks + " under load",
          clock_share < kStuck ? Standing::kFault : Standing::kWarning);
   if (load.new_memory_errors > 0)

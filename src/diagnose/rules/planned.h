@@ -6,14 +6,14 @@
 
 namespace gpuwhy::diagnose {
 
-struct Remedy {
+struct Mending {
   std::string advice;
   std::string correction;  // of the line that the first evidence names
 };
 
 // In a post the file may not be the one in use, so there it only lends weight to what the symptoms suggest.
 inline void object(const Case& seen, Verdicts& verdicts, std::string cause, bool is_fault,
-                   std::vector<Evidence> evidence, Remedy remedy) {
+                   std::vector<Evidence> evidence, Mending mending) {
   if (!seen.facts.is_planned) {
     if (is_fault) verdicts.push_back({std::move(cause), Stance::kSupports, std::move(evidence)});
     return;
@@ -24,9 +24,9 @@ inline void object(const Case& seen, Verdicts& verdicts, std::string cause, bool
                       std::move(evidence),
                       is_fault ? Standing::kFault : Standing::kWarning,
                       {},
-                      {{std::move(remedy.advice)}},
+                      {{std::move(mending.advice)}},
                       std::move(place),
-                      std::move(remedy.correction)});
+                      std::move(mending.correction)});
 }
 
 }  // namespace gpuwhy::diagnose

@@ -11,7 +11,7 @@
 namespace gpuwhy::read {
 namespace {
 
-constexpr int kDeepest = 64;
+constexpr int kDeepestYaml = 64;
 constexpr size_t kMostNodes = 1000000;
 constexpr int kMostPunctuation = 250000;
 constexpr size_t kMostDocuments = 10000;
@@ -66,7 +66,7 @@ class Builder : public YAML::EventHandler {
 
   void open(const YAML::Mark& mark, YAML::anchor_t anchor, bool is_mapping) {
     count(1, mark.line);
-    if (open_.size() == kDeepest) file_.reject(mark.line, "it is nested deeper than 64 levels");
+    if (open_.size() == kDeepestYaml) file_.reject(mark.line, "it is nested deeper than 64 levels");
     anchors_.erase(anchor);
     open_.push_back({{.line = static_cast<size_t>(mark.line), .exists = true}, anchor, is_mapping});
   }
@@ -95,7 +95,7 @@ class Builder : public YAML::EventHandler {
   }
 
   void attach(const Yaml::Link& node) {
-    if (node->depth >= kDeepest) file_.reject(node->line, "it is nested deeper than 64 levels");
+    if (node->depth >= kDeepestYaml) file_.reject(node->line, "it is nested deeper than 64 levels");
     if (open_.empty()) return documents.push_back(node);
     Yaml& parent = open_.back().node;
     parent.items.push_back(node);

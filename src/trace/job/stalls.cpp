@@ -97,6 +97,7 @@ bool waits_for_keyboard(pid_t process) {
 
 Samples sample(const std::vector<pid_t>& processes, const Holder& holder, Clock::duration interval) {
   std::vector<Subject> subjects;
+  subjects.reserve(processes.size());
   for (const pid_t process : processes) subjects.push_back({process, process, ticks_of(process)});
   holder.wait(interval / 2);
   for (Subject& subject : subjects) choose_thread(subject, interval / 2);
