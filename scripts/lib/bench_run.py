@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import real_environment
-from bench_figures import LONG_REPEATS, MEGABYTE, Figure, measure
+from bench_figures import MEGABYTE, MIDDLE_REPEATS, Figure, measure
 from machine import BINARY, working_machine
 from scenario import Fault
 
@@ -78,14 +78,15 @@ def crash() -> Iterator[Figure]:
         )
         after, whole = [], []
         for wrapper in (("gpuwhy", "run", "--"), GDB):
-            cost = measure(machine, ("sh", "-c", '"$@" 2>&1; date +%s.%N', "sh", *wrapper, *program), LONG_REPEATS)
+            cost = measure(machine, ("sh", "-c", '"$@" 2>&1; date +%s.%N', "sh", *wrapper, *program), MIDDLE_REPEATS)
             if "cuInit" not in cost.stdout:
                 raise SystemExit(f"{wrapper[0]} gave no stack:\n{cost.stdout}")
             after.append(float(cost.stdout.split()[-1]) - float(cost.stdout.partition("AT ")[2].split()[0]))
             whole.append(cost.seconds)
-        bare = measure(machine, program, LONG_REPEATS, (139, -11)).seconds
-        added = (whole[1] - bare) * 1000
-        yield Figure(f"crash report, added, {name}", "ms", (whole[0] - bare) * 1000, round(added / 5), added, "gdb")
+        bare = measure(machine, program, MIDDLE_REPEATS, (139, -11)).seconds
+        # No tool can do better than the bare program, so that is the ceiling.
+        sooner, ceiling = whole[1] / whole[0], whole[1] / bare
+        yield Figure(f"crash report before gdb's, {name}", "x", sooner, 5, ceiling, "bare", more_is_better=True)
         print(
             f"  bare {bare:.2f} s, gpuwhy {whole[0]:.2f} s, gdb {whole[1]:.2f} s;",
             f"after the crash {after[0]:.2f} s and {after[1]:.2f} s",

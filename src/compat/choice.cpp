@@ -25,7 +25,8 @@ bool meets(const FrameworkBuild& build, const Requirement& wanted) {
   const auto cuda = knowledge::cuda_of_build_tag(wanted.build);
   if ((cuda && cuda != build.cuda) || !build.suits(wanted.extras)) return false;
   const auto pin = wanted.pin();
-  return pin ? facts::includes(knowledge::builds_of(build.framework, *pin), &build) : wanted.allows(build.version);
+  if (!pin) return wanted.allows(build.version);
+  return build.version.minor() == pin->minor() && facts::includes(knowledge::builds_of(build.framework, *pin), &build);
 }
 
 DriverFit fit_of_driver(const FrameworkBuild& build, const Platform& platform) {

@@ -74,7 +74,8 @@ std::vector<const FrameworkBuild*> builds_of(std::string_view framework, const V
   std::vector<const FrameworkBuild*> later_patch;
   for (const FrameworkBuild& build : builds_of(framework)) {
     if (build.version == version) same.push_back(&build);
-    if (build.version.release() == version.release() && build.version > version) later_patch.push_back(&build);
+    const bool is_same_release = build.version.major() == version.major() && build.version.minor() == version.minor();
+    if (is_same_release && build.version > version) later_patch.push_back(&build);
   }
   return same.empty() && !facts::is_one_of(framework, {"torch", "jax"}) ? later_patch : same;
 }

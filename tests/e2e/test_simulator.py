@@ -33,7 +33,7 @@ def init_result(machine: Machine) -> int:
 
 @pytest.mark.parametrize(("prefix", "library"), [("cu", "libcuda.so.1"), ("nvml", "libnvidia-ml.so.1")])
 def test_exports_exactly_the_calls_that_the_probe_makes(prefix: str, library: str) -> None:
-    probe = "".join(source.read_text() for source in (REPOSITORY / "src/probe").rglob("*.cpp"))
+    probe = "".join(source.read_text() for source in (REPOSITORY / "src/probe").rglob("*.[ch]*"))
     exported = re.findall(rf"\b{prefix}[A-Z]\w+", readelf("--dyn-syms", f"driver/{library}"))
     assert set(exported) == set(re.findall(rf'"({prefix}[A-Z]\w+)"', probe))
 
