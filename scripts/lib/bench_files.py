@@ -16,7 +16,7 @@ LOAD_ALL = ("python3", "-c", "import glob, json\nfor name in glob.glob('/files/*
 
 
 def write_repository(root: Path) -> None:
-    """A hundred services of a hundred files: nine that lint judges, ten other YAML files and scripts, and code."""
+    """A hundred services of a hundred files: eight that lint judges, ten other YAML files and scripts, and code."""
     plans = sorted((FIXTURES / "plans").iterdir())
     for service in range(100):
         folder = root / f"service-{service}"

@@ -9,10 +9,13 @@ std::optional<trace::Scene> main_process() {
   constexpr size_t kMostProcesses = 256;
   // Containers of one pod may share their process ids, but never their mounts.
   const std::string mounts = os::ProcessFiles(getpid()).link("ns/mnt");
+  const std::string own_program = os::ProcessFiles(getpid()).link("exe");
   std::map<pid_t, trace::Scene> scenes;
   for (const std::string& name : os::Root().list("/proc")) {
     const pid_t id = facts::leading_int(name).value_or(0);
-    if (id != 0 && id != getpid() && scenes.size() < kMostProcesses && os::ProcessFiles(id).link("ns/mnt") == mounts)
+    const os::ProcessFiles process(id);
+    if (id != 0 && scenes.size() < kMostProcesses && process.link("ns/mnt") == mounts &&
+        process.link("exe") != own_program)
       scenes.emplace(id, trace::scene_of(id));
   }
   std::erase_if(scenes, [](const auto& entry) { return entry.second.environment.empty(); });

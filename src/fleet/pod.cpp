@@ -86,18 +86,29 @@ class Examination {
             .killed_for_memory = text_at(ending(), {"reason"}) == "OOMKilled"};
   }
 
+  Words exec(const Words& options, const Words& command) const {
+    return kubectl(cluster_,
+                   Words{"exec"} + options + Words{"--container=" + container_name_, "pod/" + name_, "--"} + command);
+  }
+
+  // Asked apart: while it is sending input, kubectl at times exits 0 for a command that never started.
+  std::string why_no_shell() const {
+    const ToolResult trial = run_tool(exec({}, {"sh", "-c", ":"}), limit());
+    if (trial.is_ok()) return "";
+    return facts::contains(trial.errors + trial.output, "executable file not found") ? "it has no shell"
+                                                                                     : trial.reason();
+  }
+
   std::optional<Facts> look_inside(const Errand& errand) {
-    std::string why = "it is not running";
-    if (is_running()) {
+    std::string why = is_running() ? why_no_shell() : "it is not running";
+    if (why.empty()) {
       Words folders;
       for (const Json& mount : list_at(container_, {"volumeMounts"})) {
         const bool is_scratch =
             entry_with(list_at(pod_, {"spec", "volumes"}), "name", text_at(mount, {"name"})).contains("emptyDir");
         if (is_scratch) folders.push_back(text_at(mount, {"mountPath"}));
       }
-      const Words exec = {"exec", "--stdin", "--container=" + container_name_, "pod/" + name_, "--"};
-      const Answer answer =
-          send_errand(kubectl(cluster_, exec + bootstrap(errand, folders)), errand, limit(kStepsInside));
+      const Answer answer = send_errand(exec({"--stdin"}, bootstrap(errand, folders)), errand, limit(kStepsInside));
       if (answer.kind == Answer::Kind::kSnapshot) return read::snapshot_from_text("from the pod", answer.text);
       why = answer.text;
     }
