@@ -102,10 +102,8 @@ std::vector<std::string> install_arguments(const FrameworkBuild& build, const In
         facts::includes(*install.companions, companion.name))
       arguments.push_back(companion.text());
   }
-  // Only torch pins its cuDNN.
-  const bool takes_newest_cudnn = build.brings_cuda && build.framework != "torch" && build.cudnn >= Version(9, 0);
-  if (takes_newest_cudnn &&
-      std::ranges::any_of(install.sms, [](int sm) { return cudnn_has_dropped(Version(9, 99), sm); }))
+  if (build.takes_newest_cudnn() &&
+      std::ranges::any_of(install.sms, [](int sm) { return cudnn_has_dropped(newest_cudnn_9(), sm); }))
     arguments.emplace_back(kCudnnForOldGpus);
   for (std::string& word : facts::words(build.index)) arguments.push_back(std::move(word));
   return arguments;

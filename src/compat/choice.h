@@ -22,6 +22,7 @@ struct Platform {
 
 // From 9.11 on, cuDNN has no code for GPUs before Turing.
 bool cudnn_has_dropped(const Version& cudnn, int sm);
+inline Version newest_cudnn_9() { return {9, 99}; }
 // What keeps pip from taking such a cuDNN.
 inline constexpr const char* kCudnnForOldGpus = "nvidia-cudnn-cu12<9.11";
 

@@ -313,6 +313,7 @@ void fields(Is<Plan> auto& it, auto visit) {
   visit("gpu_hint", it.gpu_hint);
   visit("may_get_gpu_otherwise", it.may_get_gpu_otherwise);
   visit("gpus", it.gpus);
+  visit("newest_cudnn", it.newest_cudnn);
   visit("capabilities", it.capabilities);
   visit("shared_memory_mib", it.shared_memory_mib);
   visit("needs_shared_memory", it.needs_shared_memory);

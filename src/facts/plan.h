@@ -41,6 +41,7 @@ struct Plan {
   std::vector<Deed> system_packages;
   std::vector<Deed> stub_links;
   std::vector<Deed> replacements;
+  std::optional<Deed> newest_cudnn;  // a framework that leaves the choice of cuDNN 9 to pip
 
   bool wants_gpu = false;                         // something shows that it is meant for one
   std::optional<Deed> gpu_hint;                   // what shows that, for a workload

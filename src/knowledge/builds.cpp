@@ -51,6 +51,11 @@ bool FrameworkBuild::suits(const std::vector<std::string>& extras) const {
          });
 }
 
+bool FrameworkBuild::takes_newest_cudnn() const {
+  const bool pins_it = framework == "torch" || (framework == "tensorflow" && version < Version(2, 20));
+  return brings_cuda && cudnn >= Version(9, 0) && !pins_it;
+}
+
 std::string framework_of(std::string_view package) {
   if (facts::is_one_of(package, {"torch", "pytorch"})) return "torch";
   if (facts::is_one_of(package, {"tensorflow", "tensorflow-gpu", "tensorflow-cpu"})) return "tensorflow";

@@ -31,6 +31,7 @@ struct FrameworkBuild {
   std::vector<facts::Requirement> companions;
   std::string image;
 
+  bool takes_newest_cudnn() const;
   // False if one of them, such as jax's cuda13, names another CUDA.
   bool suits(const std::vector<std::string>& extras) const;
 };

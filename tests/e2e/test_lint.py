@@ -18,6 +18,7 @@ TORCH_IMAGE = "pytorch/pytorch:2.3.0-cuda12.1-cudnn8-runtime"
 ONE_GPU = "resources: {limits: {nvidia.com/gpu: 1}}"
 GKE = "nodeSelector: {cloud.google.com/gke-accelerator: nvidia-tesla-t4}"
 T4 = ("--gpu", "T4", "--driver", "535")
+VOLTA = ("--gpu", "V100", "--driver", "570")
 BLACKWELL = ("--gpu", "RTX 5090", "--driver", "580")
 
 
@@ -175,6 +176,20 @@ FAULTS = [
     ),
 ]
 WARNINGS = [
+    (
+        "gpu-too-old-for-build",
+        "requirements.txt",
+        VOLTA,
+        "jax[cuda12]==0.6.2",
+        "jax[cuda12]==0.6.2\nnvidia-cudnn-cu12<9.11",
+    ),
+    (
+        "gpu-too-old-for-build",
+        "requirements.txt",
+        VOLTA,
+        "tensorflow[and-cuda]==2.20.0",
+        "tensorflow[and-cuda]==2.19.0",
+    ),
     (
         "framework-replaced",
         "Dockerfile",

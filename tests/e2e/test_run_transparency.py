@@ -159,7 +159,8 @@ class TestOnATerminal:
 
     @both_ways
     def test_ctrl_c_ends_a_loop(self, terminal, mode):
-        terminal.type(f"for i in 1 2; do gpuwhy run {' '.join(mode)} -- sh -c 'echo u\"\"p; sleep 100'; done\n")
+        # exec, because dash loses a SIGINT that comes while it forks.
+        terminal.type(f"for i in 1 2; do gpuwhy run {' '.join(mode)} -- sh -c 'echo u\"\"p; exec sleep 99'; done\n")
         terminal.expect("up")
         terminal.type("\x03")
         assert "up" not in terminal.expect("PROMPT>")

@@ -1,6 +1,7 @@
 // What an image would put between a program and the host's driver, and whether it would start there.
 #include <fmt/format.h>
 
+#include "compat/choice.h"
 #include "diagnose/build.h"
 #include "diagnose/rules/planned.h"
 #include "facts/text.h"
@@ -181,6 +182,18 @@ void image_and_gpu(const Case& seen, const facts::BaseImage& image, const Versio
   }
 }
 
+// Only a warning, as a lock file or a constraint may hold cuDNN back.
+void cudnn_and_gpu(const Case& seen, const facts::Deed& framework, Verdicts& verdicts) {
+  for (const Gpu& gpu : seen.gpus()) {
+    if (!gpu.sm || !compat::cudnn_has_dropped(compat::newest_cudnn_9(), *gpu.sm)) continue;
+    object(seen, verdicts, "gpu-too-old-for-build", false,
+           {{framework.subject + " takes the newest cuDNN, which has no code for GPUs before sm_75",
+             framework.origin.source},
+            {fmt::format("{} is sm_{}", gpu.name, *gpu.sm), gpu.origin.source}},
+           {fmt::format("Also ask for {}.", compat::kCudnnForOldGpus)});
+  }
+}
+
 }  // namespace
 
 void judge_planned_image(const Case& seen, Verdicts& verdicts) {
@@ -197,6 +210,7 @@ void judge_planned_image(const Case& seen, Verdicts& verdicts) {
         {"Ask for torch in one place only, or for the same release in both.",
          facts::lower(facts::trim(line)).starts_with("torch=") ? "torch" : ""});
   }
+  if (plan.newest_cudnn) cudnn_and_gpu(seen, *plan.newest_cudnn, verdicts);
   if (!plan.image || !plan.image->cuda) return;
   image_and_driver(seen, *plan.image, *plan.image->cuda, verdicts);
   image_and_gpu(seen, *plan.image, *plan.image->cuda, verdicts);

@@ -138,6 +138,13 @@ void Draft::add_frameworks(facts::Facts& facts) const {
       add_system_needs(image, *build, mentions_cudnn, framework);
       framework.is_presumed |= (runs_unread_steps || has_other_source) && !framework.dependencies.empty();
     }
+    const bool brings_cudnn = std::ranges::any_of(one.extras, [](const std::string& extra) {
+      return facts::contains(extra, "cuda") && !facts::contains(extra, "local");
+    });
+    // torch pins the cuDNN that they share.
+    if (brings_cudnn && facts.plan && build != nullptr && build->takes_newest_cudnn() &&
+        framework.cuda < Version(13, 0) && !mentions_cudnn && !installed_.contains("torch"))
+      facts.plan->newest_cudnn = {framework.title(), "", package.origin};
     facts.frameworks.push_back(std::move(framework));
   }
 }
