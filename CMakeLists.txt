@@ -8,7 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(GPUWHY_STATIC "Link the main program statically" ON)
 option(GPUWHY_WERROR "Treat compiler warnings as errors" OFF)
-option(GPUWHY_UNITY "Compile each part as one file: quicker from cold, slower after one edit" OFF)
+option(GPUWHY_UNITY "Compile each part as one file: quicker from cold, slower after one edit" ON)
 option(GPUWHY_TESTS "Build the tests" OFF)
 set(GPUWHY_SANITIZERS "" CACHE STRING "Sanitizer flags for everything but the probe and the simulator")
 set(GPUWHY_PROBE_SYSROOT "" CACHE PATH "Link the probe against the glibc in this sysroot")

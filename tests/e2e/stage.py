@@ -1,6 +1,7 @@
 """Process 1 of a staged machine: reads a Plan on standard input, enters its root, runs it and writes a Result."""
 
 import contextlib
+import fcntl
 import os
 import pickle
 import subprocess
@@ -19,6 +20,8 @@ SECONDS_FOR_KILLED_PROCESSES_TO_END = 2
 def memory_file(content: bytes = b"") -> int:
     descriptor = os.memfd_create("stream")
     os.pwrite(descriptor, content, 0)
+    # The kernel does not lock a memfd's position, so writers that share it would overwrite each other.
+    fcntl.fcntl(descriptor, fcntl.F_SETFL, os.O_APPEND)
     return descriptor
 
 
