@@ -95,7 +95,11 @@ def main(names: list[str]) -> int:
     trials = attempt_all(cases)
     (OUTPUT / "results.md").write_text("\n".join([*summary(trials), "", *details(cases, trials), ""]))
     print("\n".join(summary(trials)))
-    return 0
+    # More likely a fault of the staging than of the tool, and then all its counts are unfair.
+    broken = [trial for trial in trials if not trial.case.cause and trial.outcome in (Outcome.CRASHED, Outcome.HUNG)]
+    for trial in broken:
+        print(f"{trial.tool.name} {trial.outcome.value} on the healthy {trial.case.name}", file=sys.stderr)
+    return 1 if broken else 0
 
 
 if __name__ == "__main__":

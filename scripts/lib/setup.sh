@@ -84,13 +84,13 @@ need_nvidia_kit() {
 
 export GPUWHY_FRAMEWORKS=${GPUWHY_FRAMEWORKS:-$ROOT/build/frameworks}
 
-# need_pip_environment NAME REQUIREMENT...
+# need_pip_environment NAME REQUIREMENT...: with pip in it, as a user's has; collect_env runs `pip list`.
 need_pip_environment() {
   local folder=$GPUWHY_FRAMEWORKS/$1
   [[ -f $folder/complete ]] && return
   need_packages python3-venv
   echo "Installing ${*:2}" >&2
-  quietly "$PYTHON" -m venv --clear --without-pip "$folder"
+  quietly "$PYTHON" -m venv --clear "$folder"
   quietly "$PYTHON" -m pip --python "$folder/bin/python" install --no-cache-dir "${@:2}"
   touch "$folder/complete"
 }
