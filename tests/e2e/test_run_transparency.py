@@ -15,6 +15,8 @@ from terminal import Terminal
 
 RUN = [str(BINARY), "run"]
 PYTHON = "/usr/bin/python3"
+# Not input(): Python leaves a handler pending if its signal comes just before the read blocks.
+AWAIT_LINE = "import select\nwhile not select.select([0], [], [], 0.02)[0]: pass"
 both_ways = pytest.mark.parametrize("mode", [(), ("--no-trace",)], ids=["traced", "untraced"])
 
 
@@ -100,7 +102,7 @@ class TestOnPipes:
     @both_ways
     @pytest.mark.parametrize("send", [os.kill, os.killpg])
     def test_a_signal_arrives_once(self, send, mode):
-        code = "import signal, time\nsignal.signal(15, lambda *_: print('term'))\nprint('up'); input()"
+        code = f"import os, signal\nsignal.signal(15, lambda *_: os.write(1, b'term\\n'))\nprint('up')\n{AWAIT_LINE}"
         job, _ = start(code, mode, stdin=subprocess.PIPE, start_new_session=True)
         send(job.pid, signal.SIGTERM)
         assert job.stdout.readline() == "term\n"
@@ -151,7 +153,7 @@ class TestOnATerminal:
 
     def test_resizing(self, terminal, tmp_path):
         handler = "signal.signal(signal.SIGWINCH, lambda *_: os.write(1, b'%d wide' % os.get_terminal_size()[0]))"
-        (tmp_path / "p.py").write_text(f"import os, signal\n{handler}\ninput('up')")
+        (tmp_path / "p.py").write_text(f"import os, signal\n{handler}\nprint('up')\n{AWAIT_LINE}")
         terminal.type("gpuwhy run -- python3 p.py\n")
         terminal.expect("up")
         terminal.resize(30, 111)
