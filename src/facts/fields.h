@@ -2,18 +2,13 @@
 // `fields(value, visit)` calls `visit(key, member)` for each; a member `origin` is spread into its owner's keys.
 #pragma once
 
-#include <concepts>
-#include <string_view>
-#include <type_traits>
-#include <vector>
-
 #include "facts/facts.h"
+#include "facts/field_types.h"
+#include "facts/plan_fields.h"
+#include "facts/program_fields.h"
 
 namespace gpuwhy::facts {
 
-using Names = std::vector<std::string_view>;
-
-// In the order of the enumerators.
 inline Names names(State) { return {"unknown", "absent", "known"}; }
 inline Names names(Strength) { return {"prose", "output", "probed"}; }
 inline Names names(Place) { return {"unknown", "host", "container", "image"}; }
@@ -27,9 +22,6 @@ inline Names names(Skip) {
   return {"none",          "held",        "prohibited", "low-memory", "not-allocated",
           "another-works", "out-of-time", "in-use",     "not-chosen"};
 }
-inline Names names(Activity) { return {"blocked", "spinning", "working"}; }
-inline Names names(Fate) { return {"exited", "signalled", "silent", "sampled", "running"}; }
-inline Names names(PlanKind) { return {"image", "packages", "service", "pod", "job"}; }
 // These are also the steps of the probe.
 inline Names names(Trial) {
   return {"to-device", "to-host", "within", "to-peer", "memory", "built-in", "cublas", "tensor-cores"};
@@ -38,18 +30,6 @@ inline Names names(Remedy) {
   return {"repeat",      "drop-path-entry", "other-library", "drop-preload",   "show-all-gpus",    "one-gpu",
           "raise-limit", "no-jit-cache",    "no-mps",        "unset-variable", "bare-environment", "add-path-entry"};
 }
-
-// Written in hexadecimal, as JSON's numbers cannot hold every address.
-template <typename Optional>
-struct Address {
-  Optional& value;
-};
-template <typename Optional>
-Address(Optional&) -> Address<Optional>;
-
-// T or const T.
-template <typename Given, typename T>
-concept Is = std::same_as<std::remove_const_t<Given>, T>;
 
 void fields(Is<Origin> auto& it, auto visit) {
   visit("source", it.source);
@@ -227,30 +207,6 @@ void fields(Is<Framework> auto& it, auto visit) {
   fields(it.origin, visit);
 }
 
-void fields(Is<Stall> auto& it, auto visit) {
-  visit("process", it.process);
-  visit("activity", it.activity);
-  visit("frames", it.frames);
-  visit("python_frames", it.python_frames);
-  visit("earlier_frames", it.earlier_frames);
-  visit("earlier_python_frames", it.earlier_python_frames);
-}
-
-void fields(Is<ProgramRun> auto& it, auto visit) {
-  visit("name", it.name);
-  visit("fate", it.fate);
-  visit("status", it.status);
-  visit("silent_seconds", it.silent_seconds);
-  visit("later_crashes", it.later_crashes);
-  visit("killed_for_memory", it.killed_for_memory);
-  visit("uses_cuda", it.uses_cuda);
-  visit("signs", it.signs);
-  visit("mapped", it.mapped);
-  visit("libcuda", it.libcuda);
-  visit("stalls", it.stalls);
-  visit("outlived_crash", it.outlived_crash);
-}
-
 void fields(Is<Measurement> auto& it, auto visit) {
   visit("gpu", it.gpu);
   visit("trial", it.trial);
@@ -282,42 +238,6 @@ void fields(Is<LoadTest> auto& it, auto visit) {
   visit("measurements", it.measurements);
   visit("gpus", it.gpus);
   visit("cublas", it.cublas);
-}
-
-void fields(Is<BaseImage> auto& it, auto visit) {
-  visit("name", it.name);
-  visit("is_known", it.is_known);
-  visit("cuda", it.cuda);
-  visit("has_maths", it.has_maths);
-  visit("cudnn", it.cudnn);
-  visit("checks_driver", it.checks_driver);
-  visit("is_ngc", it.is_ngc);
-  visit("has_driver_path", it.has_driver_path);
-  fields(it.origin, visit);
-}
-
-void fields(Is<Deed> auto& it, auto visit) {
-  visit("subject", it.subject);
-  visit("detail", it.detail);
-  fields(it.origin, visit);
-}
-
-void fields(Is<Plan> auto& it, auto visit) {
-  visit("kind", it.kind);
-  visit("name", it.name);
-  visit("image", it.image);
-  visit("system_packages", it.system_packages);
-  visit("stub_links", it.stub_links);
-  visit("replacements", it.replacements);
-  visit("wants_gpu", it.wants_gpu);
-  visit("gpu_hint", it.gpu_hint);
-  visit("may_get_gpu_otherwise", it.may_get_gpu_otherwise);
-  visit("gpus", it.gpus);
-  visit("newest_cudnn", it.newest_cudnn);
-  visit("capabilities", it.capabilities);
-  visit("shared_memory_mib", it.shared_memory_mib);
-  visit("needs_shared_memory", it.needs_shared_memory);
-  fields(it.origin, visit);
 }
 
 void fields(Is<Gpu> auto& it, auto visit) {
