@@ -91,8 +91,8 @@ std::string line_at(const Case& seen, const std::string& source) {
   return plan && plan->lines.contains(source) ? plan->lines.at(source) : "";
 }
 
-std::string with_replaced(std::string line, std::string_view part, std::string_view replacement) {
-  const size_t at = line.find(part);
+std::string with_replaced(std::string line, std::string_view part, std::string_view replacement, size_t from) {
+  const size_t at = line.find(part, from);
   return at == std::string::npos || part.empty() ? "" : line.replace(at, part.size(), replacement);
 }
 

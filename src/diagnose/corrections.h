@@ -9,7 +9,7 @@ namespace gpuwhy::diagnose {
 std::string line_at(const Case& seen, const std::string& source);
 
 // With the first `part` replaced. Empty if the line does not have it.
-std::string with_replaced(std::string line, std::string_view part, std::string_view replacement);
+std::string with_replaced(std::string line, std::string_view part, std::string_view replacement, size_t from = 0);
 std::string without_path_entry(const std::string& line, const std::string& entry);
 
 // Gives a finding in a plan its place, and if it is a build that must change, the line that would install another.

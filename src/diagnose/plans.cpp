@@ -17,6 +17,11 @@ bool has_build(const Facts& facts) {
          (facts.plan && facts.plan->image && facts.plan->image->cuda);
 }
 
+// A launcher, or a container that only fetches data: what its image could do on a GPU does not matter.
+bool stays_off_gpu(const Facts& facts) {
+  return facts.plan && facts.plan->kind == PlanKind::kPod && facts.plan->gpus == 0 && !facts.plan->gpu_hint;
+}
+
 }  // namespace
 
 void share_placement(std::vector<Facts>& plans) {
@@ -45,7 +50,7 @@ Diagnosis diagnose_plans(const std::vector<Facts>& plans) {
     const bool is_of_interest =
         plan.plan && (plan.plan->wants_gpu || plan.plan->gpu_hint || !plan.gpus.empty() || !plan.frameworks.empty() ||
                       !plan.environment.empty() || !plan.plan->system_packages.empty() || is_software(plan));
-    if (!is_of_interest) continue;
+    if (!is_of_interest || stays_off_gpu(plan)) continue;
     Diagnosis one = diagnose(plan);
     for (Finding& finding : one.findings) {
       if (known.insert(finding.cause + finding.place).second) all.findings.push_back(std::move(finding));

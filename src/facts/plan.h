@@ -8,8 +8,12 @@
 #include <vector>
 
 #include "facts/fact.h"
+#include "facts/order.h"
 
 namespace gpuwhy::facts {
+
+// Of a longer line only this much is kept.
+constexpr size_t kLongestPlanLine = 2000;
 
 enum class PlanKind { kImage, kPackages, kService, kPod, kJob };
 
@@ -50,9 +54,19 @@ struct Plan {
   std::optional<Deed> capabilities;               // Compose's list
   std::optional<std::int64_t> shared_memory_mib;  // empty where it is the host's, or unlimited
   std::optional<Deed> needs_shared_memory;
-  std::vector<std::string> keys;  // that its YAML has, and that a correction must not repeat
-  std::map<std::string, std::string>
-      lines;  // of each source that is named; kept out of the JSON, as they may hold secrets
+  std::optional<Deed> refused_request;  // for a GPU, in a form that Kubernetes does not take
+  std::string unused_claim;             // the pod has it, and this container does not name it
+  bool uses_cdi = false;                // then a specification says what is mounted, and no list of capabilities
+  bool is_told_to_use_cpu = false;
+  bool has_unknown_build = false;
+
+  // What a correction needs. It is kept out of the JSON, as lines may hold secrets.
+  std::vector<std::string> keys;             // that its YAML or its #SBATCH lines have already
+  std::map<std::string, std::string> lines;  // of each source that is named
+  std::string mended_request;                // the line of `refused_request`, as it should be
+  std::vector<Ask> asks;                     // for frameworks and what is tied to them, in the order of the installs
+  std::optional<Version> likely_python;      // the oldest that it may have, where that is not known
+  bool uses_conda = false;
 };
 
 }  // namespace gpuwhy::facts

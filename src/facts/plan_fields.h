@@ -41,6 +41,11 @@ void fields(Is<Plan> auto& it, auto visit) {
   visit("capabilities", it.capabilities);
   visit("shared_memory_mib", it.shared_memory_mib);
   visit("needs_shared_memory", it.needs_shared_memory);
+  visit("refused_request", it.refused_request);
+  visit("unused_claim", it.unused_claim);
+  visit("uses_cdi", it.uses_cdi);
+  visit("is_told_to_use_cpu", it.is_told_to_use_cpu);
+  visit("has_unknown_build", it.has_unknown_build);
   fields(it.origin, visit);
 }
 

@@ -22,7 +22,7 @@ void finding_block(Terminal& out, const Finding& finding) {
     out.item(&item == &finding.evidence.front() ? "Evidence" : "",
              is_obvious ? item.text : fmt::format("{} ({})", item.text, item.source));
   }
-  if (!finding.fixes.empty()) out.item("Fix", finding.fixes.front().text);
+  if (!finding.fixes.empty()) out.item("Fix", finding.fixes.front().text, finding.fixes.front().command);
   const auto change = [&](char sign, std::string_view line) {
     out.command(2, fmt::format("{} {}", sign, facts::trim(line).empty() ? "" : line));
   };
@@ -40,16 +40,27 @@ std::string as_uri(std::string_view path) {
   return uri;
 }
 
+// SARIF takes single braces for a placeholder, and [text](target) for a link.
+Json sarif_message(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '(' && escaped.ends_with(']')) escaped += ' ';
+    escaped.append(c == '{' || c == '}' ? 2 : 1, c);
+  }
+  return {{"text", escaped}};
+}
+
 Json sarif_result(const Finding& finding) {
   const auto [file, line] = file_and_line(finding.place);
   const Json artifact = {{"uri", as_uri(file)}};
   std::string message = finding.summary;
   for (const diagnose::Evidence& item : finding.evidence) message += "\n" + item.text;
   if (!finding.fixes.empty()) message += "\n" + finding.fixes.front().text;
+  if (!finding.fixes.empty() && !finding.fixes.front().command.empty()) message += "\n" + finding.fixes.front().command;
   Json result = {
       {"ruleId", finding.cause},
       {"level", finding.severity == diagnose::Severity::kFault ? "error" : "warning"},
-      {"message", {{"text", message}}},
+      {"message", sarif_message(message)},
       {"locations",
        Json::array({{{"physicalLocation", {{"artifactLocation", artifact}, {"region", {{"startLine", line}}}}}}})}};
   if (finding.correction.empty()) return result;
@@ -100,17 +111,17 @@ std::string lint_sarif(const Lint& lint, std::string_view version) {
   for (const Finding& finding : lint.diagnosis.findings) {
     const knowledge::Page& page = knowledge::page(knowledge::cause(finding.cause));
     const Json rule = {{"id", finding.cause},
-                       {"shortDescription", {{"text", page.summary}}},
-                       {"fullDescription", {{"text", page.meaning}}}};
+                       {"shortDescription", sarif_message(page.summary)},
+                       {"fullDescription", sarif_message(page.meaning)}};
     if (!facts::includes(rules, rule)) rules.push_back(rule);
     results.push_back(sarif_result(finding));
   }
   Json notifications = Json::array();
   for (const std::string& error : lint.errors)
-    notifications.push_back({{"level", "error"}, {"message", {{"text", error}}}});
+    notifications.push_back({{"level", "error"}, {"message", sarif_message(error)}});
   for (const auto& item : lint.diagnosis.unchecked)
     notifications.push_back(
-        {{"level", "note"}, {"message", {{"text", "Not checked: " + item.what + ": " + item.why}}}});
+        {{"level", "note"}, {"message", sarif_message("Not checked: " + item.what + ": " + item.why)}});
   const Json run = {
       {"tool", {{"driver", {{"name", "gpuwhy"}, {"version", version}, {"rules", rules}}}}},
       {"invocations",

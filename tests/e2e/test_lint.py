@@ -1,11 +1,13 @@
 """`gpuwhy lint`: each finding, its look-alike, and files as people save them."""
 
+import functools
 import json
 import re
 import subprocess
 
 import pytest
 
+from linting import BLACKWELL, T4, found, run_lint
 from machine import BINARY, REPOSITORY
 
 PLANS = REPOSITORY / "tests/fixtures/plans"
@@ -17,9 +19,7 @@ STUBS = "/usr/local/cuda/lib64/stubs"
 TORCH_IMAGE = "pytorch/pytorch:2.3.0-cuda12.1-cudnn8-runtime"
 ONE_GPU = "resources: {limits: {nvidia.com/gpu: 1}}"
 GKE = "nodeSelector: {cloud.google.com/gke-accelerator: nvidia-tesla-t4}"
-T4 = ("--gpu", "T4", "--driver", "535")
 VOLTA = ("--gpu", "V100", "--driver", "570")
-BLACKWELL = ("--gpu", "RTX 5090", "--driver", "580")
 
 
 def pod(*settings, spec=""):
@@ -39,18 +39,7 @@ def reserving(capabilities):
 
 @pytest.fixture
 def lint(tmp_path):
-    def run(files, *options, form="json", path="."):
-        for name, content in files.items():
-            (tmp_path / name).parent.mkdir(exist_ok=True)
-            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        command = [BINARY, "lint", path, "--format", form, *options]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60, check=False)
-
-    return run
-
-
-def found(result):
-    return [(one["cause"], one["severity"]) for one in json.loads(result.stdout)["findings"]]
+    return functools.partial(run_lint, tmp_path)
 
 
 # The cause, the file, the options, a text with the fault, and one that only looks like it.

@@ -4,6 +4,7 @@
 #include "diagnose/rules/planned.h"
 #include "facts/text.h"
 #include "facts/visibility.h"
+#include "knowledge/pattern.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -11,28 +12,50 @@ namespace {
 using facts::Plan;
 using facts::PlanKind;
 
-// The plan's first line, and after it this at the same depth. Empty if its key is there already.
+// The plan's first line, and beside it this at the same depth. Empty if its key is there already.
 std::string with_added(const Case& seen, const Plan& plan, const std::string& addition) {
-  if (facts::includes(plan.keys, addition.substr(0, addition.find(':')))) return "";
+  // Not JSON, a mapping in braces, or a line with an anchor.
+  static const knowledge::Regex block_key(R"(^ *(?:- +)?(?:<<: |[\w.-]+:(?:$|\s+(?:$|[^&*{\s]))))");
+  static const knowledge::Regex whole_value(R"(: +(?:[\w./-][^\s]*|"[^"]*"|'[^']*')\s*(?:#.*)?$)");
   const std::string line = line_at(seen, plan.origin.source);
-  const std::string indent(std::min(line.find_first_not_of(" -"), line.size()), ' ');
-  // A key without a value has its block on the next lines.
-  return facts::trim(line).ends_with(':')
-             ? line.substr(0, indent.size()) + addition + "\n" + indent + line.substr(indent.size())
-             : line + "\n" + indent + addition;
+  if (plan.kind == PlanKind::kJob) return line + "\n" + addition;
+  if (facts::includes(plan.keys, addition.substr(0, addition.find(':'))) || !block_key.matches(line) ||
+      (facts::trim(line).ends_with(',') && !facts::contains(line, "[")))
+    return "";
+  const std::string indent(line.find_first_not_of(" -"), ' ');
+  // Any other value may go on in the next lines.
+  return whole_value.matches(line)
+             ? line + "\n" + indent + addition
+             : line.substr(0, indent.size()) + addition + "\n" + indent + line.substr(indent.size());
+}
+
+std::string way_to_ask(const Plan& plan) {
+  // A second --gres would take the place of the first.
+  if (plan.kind == PlanKind::kJob)
+    return facts::includes(plan.keys, "gres") ? "#SBATCH --gpus-per-node=1" : "#SBATCH --gres=gpu:1";
+  if (plan.kind == PlanKind::kPod)
+    return plan.unused_claim.empty() ? "resources: {limits: {nvidia.com/gpu: 1}}"
+                                     : "resources: {claims: [{name: " + plan.unused_claim + "}]}";
+  return facts::includes(plan.keys, "deploy")
+             ? "gpus: all"
+             : "deploy: {resources: {reservations: {devices: [{driver: nvidia, count: all, capabilities: [gpu]}]}}}";
+}
+
+void refused_request(const Case& seen, const Plan& plan, Verdicts& verdicts) {
+  if (!plan.refused_request) return;
+  // An operator may mend the template of a kind of its own.
+  object(seen, verdicts, "container-has-no-gpu", plan.refused_request->detail.empty(),
+         {{"container " + plan.name + " " + plan.refused_request->subject, plan.refused_request->origin.source},
+          {"Kubernetes refuses such a pod", "inference"}},
+         {"Put a whole number of GPUs under limits, and under requests the same or nothing.", plan.mended_request});
 }
 
 void request(const Case& seen, const Plan& plan, Verdicts& verdicts) {
   const bool is_named = std::ranges::any_of(seen.gpus(), [](const Gpu& gpu) { return gpu.origin.source == "--gpu"; });
   const bool is_job = plan.kind == PlanKind::kJob;
   const bool is_cpu_variant = !is_job && facts::includes(facts::words(plan.name, " -_"), "cpu");
-  if (plan.gpus != 0 || !(plan.gpu_hint || (is_job && is_named)) || is_cpu_variant) return;
-  const char* asking =
-      is_job                        ? "#SBATCH --gres=gpu:1"
-      : plan.kind == PlanKind::kPod ? "resources: {limits: {nvidia.com/gpu: 1}}"
-      : facts::includes(plan.keys, "deploy")
-          ? "gpus: all"
-          : "deploy: {resources: {reservations: {devices: [{driver: nvidia, count: all, capabilities: [gpu]}]}}}";
+  if (plan.gpus != 0 || !(plan.gpu_hint || (is_job && is_named && !plan.is_told_to_use_cpu)) || is_cpu_variant) return;
+  const std::string asking = way_to_ask(plan);
   std::vector<Evidence> evidence = {
       {(plan.kind == PlanKind::kPod ? "container " : "") + plan.name + " asks for no GPU", plan.origin.source}};
   if (plan.gpu_hint) evidence.push_back({plan.gpu_hint->subject, plan.gpu_hint->origin.source});
@@ -41,21 +64,37 @@ void request(const Case& seen, const Plan& plan, Verdicts& verdicts) {
           with_added(seen, plan, asking)});
 }
 
+// Of Compose's list, at the line where that starts.
+std::string with_compute_listed(const std::string& line) {
+  const size_t key = line.find("capabilities");
+  if (const size_t bracket = line.find('[', key == std::string::npos ? 0 : key); bracket != std::string::npos)
+    return std::string(line).insert(bracket + 1, facts::contains(line, "\"") ? "\"compute\", " : "compute, ");
+  return facts::trim(line).starts_with("- ") ? line + "\n" + line.substr(0, line.find('-')) + "- compute" : "";
+}
+
+std::string with_compute_set(std::string line, const std::string& list) {
+  const size_t name = line.find("NVIDIA_DRIVER_CAPABILITIES");
+  const size_t at = line.find(list, name == std::string::npos ? 0 : name);
+  if (at == std::string::npos) return "";
+  // Between YAML's brackets a comma ends a value that has no quotes.
+  const bool is_bare_in_brackets = line.find_first_of("[{") < at && line.find_first_of("\"'") > at;
+  return is_bare_in_brackets ? "" : line.insert(at, "compute,");
+}
+
 void capabilities(const Case& seen, const Plan& plan, Verdicts& verdicts) {
   const auto variable = seen.variable("NVIDIA_DRIVER_CAPABILITIES");
   // Compose's list beats the variable.
   const std::string list = plan.capabilities ? plan.capabilities->subject : variable ? variable->value : "";
-  if (list.empty() || facts::contains_any(list, {"all", "compute"}) || plan.kind == PlanKind::kJob) return;
+  if (list.empty() || facts::contains_any(list, {"all", "compute"}) || plan.kind == PlanKind::kJob ||
+      (plan.uses_cdi && !plan.capabilities))
+    return;
   const std::string source = plan.capabilities ? plan.capabilities->origin.source : variable->origin.source;
-  const std::string first = facts::words(list, ", ").empty() ? list : facts::words(list, ", ").front();
   const std::string line = line_at(seen, source);
   // One that only draws or encodes needs no CUDA.
   const bool uses_cuda = !seen.facts.frameworks.empty() || (plan.image && plan.image->cuda) || list == "utility";
   object(seen, verdicts, "container-capability-missing", uses_cuda,
          {{"the capabilities are " + list + ", without compute, so libcuda is not mounted", source}},
-         {"Add compute.", plan.capabilities && !facts::contains(line, "[")
-                              ? line + "\n" + line.substr(0, line.find('-') + 1) + " compute"
-                              : with_replaced(line, first, "compute," + first)});
+         {"Add compute.", plan.capabilities ? with_compute_listed(line) : with_compute_set(line, list)});
 }
 
 void hidden(const Case& seen, const Plan& plan, Verdicts& verdicts) {
@@ -84,11 +123,12 @@ void shared_memory(const Case& seen, const Plan& plan, Verdicts& verdicts) {
   const std::string line = line_at(seen, need.source);
   if (need.text.starts_with("shm_size is")) {
     object(seen, verdicts, "shared-memory-too-small", false, {need},
-           {"Give it more.", line.substr(0, line.find(':')) + ": 8gb"});
+           {"Give it more.",
+            with_replaced(line, need.text.substr(need.text.rfind(' ') + 1), "8gb", line.find("shm_size"))});
   } else if (plan.kind == PlanKind::kPod) {
+    // That takes two lines, and Kubernetes refuses the mount without the volume.
     object(seen, verdicts, "shared-memory-too-small", false, {size, need},
-           {"Add {name: shm, emptyDir: {medium: Memory}} to the pod's volumes, and mount it at /dev/shm.",
-            with_added(seen, plan, "volumeMounts: [{name: shm, mountPath: /dev/shm}]")});
+           {"Add {name: shm, emptyDir: {medium: Memory}} to the pod's volumes, and mount it at /dev/shm."});
   } else {
     object(seen, verdicts, "shared-memory-too-small", false, {size, need},
            {"Give it more.", with_added(seen, plan, "shm_size: 8gb")});
@@ -99,7 +139,8 @@ void shared_memory(const Case& seen, const Plan& plan, Verdicts& verdicts) {
 
 void judge_planned_access(const Case& seen, Verdicts& verdicts) {
   if (!seen.facts.plan || seen.facts.live) return;
-  for (const auto judge : {request, capabilities, hidden, shared_memory}) judge(seen, *seen.facts.plan, verdicts);
+  for (const auto judge : {request, refused_request, capabilities, hidden, shared_memory})
+    judge(seen, *seen.facts.plan, verdicts);
 }
 
 }  // namespace gpuwhy::diagnose

@@ -56,7 +56,9 @@ void request(const SourceFile& file, const Yaml& service, Draft& draft) {
   // It gets the device nodes, and may mount the driver's libraries.
   draft.plan.may_get_gpu_otherwise |= service["privileged"].text == "true";
   for (const Yaml::Link& device : service["devices"].items) {
-    if (facts::contains_any(device->text + (*device)["source"].text, {"nvidia", "/dev/dxg"})) gpus = kAllGpus;
+    const std::string name = device->text + (*device)["source"].text;
+    if (facts::contains_any(name, {"nvidia", "/dev/dxg", "/gpu="})) gpus = kAllGpus;
+    draft.plan.uses_cdi |= facts::contains(name, "/gpu=");
   }
   const Yaml& reservations = service["deploy"]["resources"]["reservations"];
   if (reservations["generic_resources"].exists) gpus = kAllGpus;
@@ -64,11 +66,15 @@ void request(const SourceFile& file, const Yaml& service, Draft& draft) {
     const auto& named = (*device)["device_ids"].items;
     gpus =
         named.empty() ? facts::leading_int((*device)["count"].text).value_or(kAllGpus) : static_cast<int>(named.size());
+    const std::string driver = expand((*device)["driver"].text, {});
+    draft.plan.uses_cdi |= driver == "cdi";
+    // Only NVIDIA's own driver reads the list.
+    if (!driver.empty() && driver != "nvidia") continue;
     std::vector<std::string> listed;
-    for (const Yaml::Link& capability : (*device)["capabilities"].items) listed.push_back(capability->text);
+    for (const Yaml::Link& capability : (*device)["capabilities"].items) listed.push_back(expand(capability->text, {}));
     std::erase(listed, "gpu");
     std::erase(listed, "nvidia");
-    if (!listed.empty())
+    if (!listed.empty() && std::ranges::none_of(listed, is_unknown))
       draft.plan.capabilities = {facts::join(listed, ","), "", draft.cite(file.spot((*device)["capabilities"].line))};
   }
   if (service["extends"].exists) draft.plan.gpus.reset();
@@ -104,15 +110,13 @@ std::vector<Draft> read_compose(const SourceFile& file, const Yaml& document, In
   for (const auto& [name, service] : document["services"].entries) {
     Draft& draft = drafts.emplace_back(start(file, name, *service, includes));
     for (const Setting& setting : settings_in((*service)["environment"]))
-      draft.set_variable(setting.name, setting.value, file.spot(setting.line));
+      note_variable(setting.name, setting.value, file.spot(setting.line), draft);
     note_command(file, (*service)["command"], draft);
     note_command(file, (*service)["entrypoint"], draft);
     note_keys(*service, draft);
     request(file, *service, draft);
     shared_memory(file, *service, draft);
-    // Where NVIDIA's runtime is the default, the variable is all that it takes.
-    const auto names_devices = [](const Setting& setting) { return setting.name == "NVIDIA_VISIBLE_DEVICES"; };
-    draft.plan.may_get_gpu_otherwise |= std::ranges::any_of(settings_in((*service)["environment"]), names_devices);
+    if (draft.plan.is_told_to_use_cpu) draft.plan.gpu_hint.reset();
     draft.plan.wants_gpu |= draft.plan.gpus.value_or(0) != 0;
   }
   // One image often serves a worker with a GPU and a front end without, and an override file may add the request.

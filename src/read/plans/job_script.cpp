@@ -1,7 +1,8 @@
 // sbatch scripts.
 #include "facts/text.h"
+#include "knowledge/hardware.h"
 #include "knowledge/pattern.h"
-#include "read/plans/readers.h"
+#include "read/plans/workloads.h"
 
 namespace gpuwhy::read {
 namespace {
@@ -25,7 +26,11 @@ void directive(const std::string& line, const Spot& spot, Draft& draft) {
     draft.plan.gpu_hint = {"it asks for " + chosen->text(1), "", draft.cite(spot)};
   } else if (chosen && facts::contains_any(line, {"--constraint", "-C"})) {
     draft.name_gpu(chosen->text(1), spot);
+  } else if (contains(line, "-per-gpu") || (chosen && knowledge::sm_of_typed_name(chosen->text(1)))) {
+    // The command line gives the number, or a partition that is named after its GPUs does.
+    draft.plan.may_get_gpu_otherwise = true;
   }
+  if (contains(line, "--gres") && draft.plan.keys.empty()) draft.plan.keys.emplace_back("gres");
   // A whole node comes with its GPUs.
   if (contains(line, "--exclusive") && draft.plan.gpus == 0) draft.plan.gpus.reset();
 }
@@ -37,20 +42,34 @@ bool loads_cuda_module(const ShellCommand& command) {
          });
 }
 
+// The word that shows a command's need of a GPU. Empty if it has none.
+std::string word_for_gpu(const ShellCommand& command) {
+  if (facts::is_one_of(command.words.front().text, {"echo", "printf", "which", "command", "type", "grep", "cd", "ls"}))
+    return "";
+  std::string_view before;
+  for (const Word& word : command.words) {
+    const std::string value = word.text.substr(word.text.find('=') + 1);
+    if (facts::is_one_of(word.text, {"install", "activate", "load", "clone"})) break;
+    if (facts::is_one_of(word.text, {"nvidia-smi", "--nv", "torchrun", "deepspeed"})) return word.text;
+    if (facts::is_one_of(value, {"cuda", "cuda:0"}) && (before.starts_with('-') || contains(word.text, "device=")))
+      return value;
+    before = word.text;
+  }
+  return "";
+}
+
 void note_gpu_use(const ShellCommand& command, const Spot& spot, Draft& draft) {
-  const auto needs_gpu = [](const Word& word) {
-    return facts::is_one_of(word.text,
-                            {"nvidia-smi", "--nv", "torchrun", "deepspeed", "cuda", "--device=cuda", "cuda:0"});
-  };
-  // The module may be only for compiling.
-  const bool is_weak = loads_cuda_module(command);
-  const bool is_strong =
-      !is_weak && command.words.front().text != "echo" && std::ranges::any_of(command.words, needs_gpu);
-  const bool is_news =
-      draft.plan.gpu_hint ? is_strong && draft.plan.gpu_hint->detail == "module" : is_weak || is_strong;
-  if (!is_news) return;
-  draft.plan.gpu_hint = {"it runs " + std::string(facts::trim(spot.text)), is_weak ? "module" : "", draft.cite(spot)};
-  draft.plan.may_get_gpu_otherwise = is_weak;
+  std::string whole;
+  for (const Word& word : command.words) whole += word.text + " ";
+  draft.plan.is_told_to_use_cpu |= !command.is_conditional && chooses_cpu(whole);
+  const bool is_module = loads_cuda_module(command);
+  const std::string word = is_module ? "" : word_for_gpu(command);
+  if (!is_module && word.empty()) return;
+  // The module may be only for compiling, and a command behind a test may be passed over.
+  const bool is_weak = is_module || command.is_conditional;
+  if (draft.plan.gpu_hint && (is_weak || draft.plan.gpu_hint->detail != "weak")) return;
+  draft.plan.gpu_hint = {is_module ? "it loads a CUDA module" : "its command has " + word, is_weak ? "weak" : "",
+                         draft.cite(spot)};
 }
 
 }  // namespace
@@ -74,6 +93,7 @@ std::vector<Draft> read_job_script(const SourceFile& file, Includes& includes) {
       break;
     }
   }
+  const bool has_hint_in_directives = draft.plan.gpu_hint.has_value();
   const auto commands = split_commands(file.text(), 0, {});
   for (const ShellCommand& command : commands) {
     const Spot spot = file.spot(command.words.front().line);
@@ -83,6 +103,8 @@ std::vector<Draft> read_job_script(const SourceFile& file, Includes& includes) {
     if (contains(setting, "="))
       draft.set_variable(setting.substr(0, setting.find('=')), setting.substr(setting.find('=') + 1), spot);
   }
+  if (draft.plan.is_told_to_use_cpu && !has_hint_in_directives) draft.plan.gpu_hint.reset();
+  draft.plan.may_get_gpu_otherwise |= draft.plan.gpu_hint && draft.plan.gpu_hint->detail == "weak";
   play_commands(
       file, commands, [&](const std::string& path) { return includes.open(beside(file, path)); }, includes, draft);
   return {draft};

@@ -8,20 +8,6 @@ namespace {
 
 using facts::contains;
 
-int gpus_of(const Yaml& container) {
-  if (container["resources"]["claims"].exists) return 1;
-  for (const char* kind : {"limits", "requests"}) {
-    for (const auto& [resource, amount] : container["resources"][kind].entries) {
-      // A slip that no node offers.
-      if (resource == "nvidia.com/gpus") continue;
-      const bool is_gpu = facts::contains_any(resource, {"nvidia.com/", "gpu"}) &&
-                          !facts::contains_any(resource, {"mem", "cores", "rdma", "mlnx", "hostdev"});
-      if (is_gpu || contains(resource, "gpu-mem")) return is_gpu ? facts::leading_int(amount->text).value_or(1) : 1;
-    }
-  }
-  return 0;
-}
-
 void label(const std::string& key, const std::string& value, const Spot& spot, Draft& draft) {
   if (key.starts_with("cloud.google.com/")) draft.add_sign("gke", "it selects nodes by " + key, spot);
   if (key.ends_with("driver-version.major") || key.ends_with("driver-version.full") ||
@@ -64,7 +50,16 @@ std::optional<std::int64_t> shared_memory(const Yaml& pod, const Yaml& container
   return kDefaultSharedMemoryMib;
 }
 
-Draft read_container(const SourceFile& file, const Yaml& pod, const Yaml& container) {
+// Device nodes that are mounted from the host, or a note that an admission webhook may act on.
+bool has_side_door(const Yaml& pod, const Yaml& annotations, const Yaml& container) {
+  const auto is_device = [](const Yaml::Link& mount) { return (*mount)["mountPath"].text.starts_with("/dev/nvidia"); };
+  const auto names_gpu = [](const auto& entry) { return contains(facts::lower(entry.first), "gpu"); };
+  return pod["runtimeClassName"].exists || container["securityContext"]["privileged"].text == "true" ||
+         std::ranges::any_of(container["volumeMounts"].items, is_device) ||
+         std::ranges::any_of(annotations.entries, names_gpu);
+}
+
+Draft read_container(const SourceFile& file, const Yaml& pod, const Yaml& annotations, const Yaml& container) {
   Draft draft(facts::PlanKind::kPod, container["name"].text, file.spot(container.line));
   note_image(container["image"].text, file.spot(container["image"].line), draft);
   placement(file, pod, draft);
@@ -72,47 +67,70 @@ Draft read_container(const SourceFile& file, const Yaml& pod, const Yaml& contai
   for (const Yaml::Link& variable : container["env"].items) {
     const Yaml& value = (*variable)["value"];
     // Kubernetes expands only the pod's own variables, never the image's.
-    draft.set_variable((*variable)["name"].text, (*variable)["valueFrom"].exists ? std::string{kUnknown} : value.text,
-                       file.spot(value.exists ? value.line : variable->line));
-    draft.plan.may_get_gpu_otherwise |= (*variable)["name"].text == "NVIDIA_VISIBLE_DEVICES";
+    note_variable((*variable)["name"].text, (*variable)["valueFrom"].exists ? std::string{kUnknown} : value.text,
+                  file.spot(value.exists ? value.line : variable->line), draft);
   }
   note_command(file, container["command"], draft);
   note_command(file, container["args"], draft);
-  draft.plan.gpus = gpus_of(container);
+  note_gpu_request(file, pod, annotations, container, draft);
   draft.plan.wants_gpu |= draft.plan.gpus > 0;
-  draft.plan.may_get_gpu_otherwise |=
-      pod["runtimeClassName"].exists || container["securityContext"]["privileged"].text == "true";
+  draft.plan.may_get_gpu_otherwise |= has_side_door(pod, annotations, container);
   draft.plan.shared_memory_mib = shared_memory(pod, container);
   return draft;
 }
 
-void find_pods(const SourceFile& file, const Yaml& node, std::vector<Draft>& drafts) {
+struct Container {
+  Draft draft;
+  bool is_init = false;
+  bool ends_early = false;  // an init container that is no sidecar
+};
+
+void find_pods(const SourceFile& file, const Yaml& node, const Yaml& annotations, std::vector<Container>& found) {
   constexpr size_t kMostContainers = 64;
-  const auto& containers = node["containers"].items;
-  if (containers.size() > kMostContainers) file.reject(node.line, "a pod has more than 64 containers");
-  if (drafts.size() > kMostContainersInFile) file.reject(node.line, "it has more than 10,000 containers");
-  for (const Yaml::Link& container : containers) {
-    if ((*container)["image"].exists) drafts.push_back(read_container(file, node, *container));
+  for (const std::string_view list : {"containers", "initContainers"}) {
+    const auto& containers = node[list].items;
+    if (containers.size() > kMostContainers) file.reject(node.line, "a pod has more than 64 containers");
+    if (found.size() > kMostContainersInFile) file.reject(node.line, "it has more than 10,000 containers");
+    for (const Yaml::Link& container : containers) {
+      const bool is_init = list == "initContainers";
+      if ((*container)["image"].exists)
+        found.push_back({read_container(file, node, annotations, *container), is_init,
+                         is_init && (*container)["restartPolicy"].text != "Always"});
+    }
   }
-  for (const Yaml::Link& item : node.items) find_pods(file, *item, drafts);
-  for (const auto& [key, value] : node.entries) find_pods(file, *value, drafts);
+  for (const Yaml::Link& item : node.items) find_pods(file, *item, annotations, found);
+  const Yaml& own = node["metadata"]["annotations"];
+  for (const auto& [key, value] : node.entries) find_pods(file, *value, own, found);
 }
 
 }  // namespace
 
 std::vector<Draft> read_kubernetes(const SourceFile& file, const Yaml& document) {
-  std::vector<Draft> drafts;
-  if (document["kind"].exists) find_pods(file, document, drafts);
-  // A launcher or a sidecar needs none of its own, and a node's agents take none.
+  std::vector<Container> found;
+  if (document["kind"].exists) find_pods(file, document, {}, found);
   const std::string& kind = document["kind"].text;
-  const bool needs_no_more =
-      kind == "DaemonSet" || std::ranges::any_of(drafts, [](const Draft& draft) { return draft.plan.gpus > 0; });
-  for (Draft& draft : drafts) {
-    if (needs_no_more && draft.plan.gpus == 0) draft.plan.gpu_hint.reset();
-    // An operator may complete the template of a kind of its own, and KubeRay mounts /dev/shm itself.
-    draft.plan.may_get_gpu_otherwise |=
-        !kind.ends_with("Job") && !facts::is_one_of(kind, {"Pod", "Deployment", "StatefulSet", "ReplicaSet", "List"});
-    if (kind.starts_with("Ray")) draft.plan.shared_memory_mib.reset();
+  const auto has_gpu = [&](bool ends_early) {
+    return std::ranges::any_of(
+        found, [&](const Container& one) { return one.ends_early == ends_early && one.draft.plan.gpus > 0; });
+  };
+  // A launcher or a sidecar needs none of its own, and a node's agents take none.
+  const bool needs_no_more = kind == "DaemonSet" || has_gpu(false);
+  // An operator may complete the template of a kind of its own.
+  const bool is_custom = !kind.ends_with("Job") && !facts::is_one_of(kind, {"Pod", "Deployment", "StatefulSet",
+                                                                            "ReplicaSet", "DaemonSet", "List"});
+  const bool may_be_done_early = has_gpu(true);
+  std::vector<Draft> drafts;
+  for (Container& one : found) {
+    facts::Plan& plan = one.draft.plan;
+    if (plan.gpus == 0 && (needs_no_more || one.is_init || plan.is_told_to_use_cpu)) {
+      plan.gpu_hint.reset();
+    } else {
+      plan.may_get_gpu_otherwise |= is_custom || may_be_done_early;
+    }
+    if (is_custom && plan.refused_request) plan.refused_request->detail = kind;
+    // KubeRay mounts /dev/shm itself.
+    if (kind.starts_with("Ray")) plan.shared_memory_mib.reset();
+    drafts.push_back(std::move(one.draft));
   }
   return drafts;
 }

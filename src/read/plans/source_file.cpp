@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "facts/plan.h"
 #include "facts/text.h"
 #include "os/root.h"
 
@@ -46,9 +47,8 @@ SourceFile SourceFile::load(const std::string& path) {
 std::string SourceFile::text() const { return facts::join(lines_, "\n"); }
 
 Spot SourceFile::spot(size_t line) const {
-  constexpr size_t kLongest = 2000;
   return {fmt::format("{}:{}", name_, line + first_line_),
-          line < lines_.size() ? lines_[line].substr(0, kLongest) : ""};
+          line < lines_.size() ? lines_[line].substr(0, facts::kLongestPlanLine) : ""};
 }
 
 void SourceFile::reject(size_t line, const std::string& problem) const {

@@ -1,6 +1,7 @@
 #include "read/plans/workloads.h"
 
 #include "facts/text.h"
+#include "knowledge/pattern.h"
 
 namespace gpuwhy::read {
 
@@ -15,10 +16,26 @@ void note_image(const std::string& image, const Spot& spot, Draft& draft) {
   draft.plan.may_get_gpu_otherwise |= !draft.plan.wants_gpu;
 }
 
+bool chooses_cpu(std::string_view command) {
+  static const knowledge::Regex choice(
+      R"(--(?:no|disable)[-_](?:cuda|gpu)\b|\bgloo\b|--(?:use[-_]|only[-_])?cpu(?:[-_]only)?(?:$|[\s"'=])|(?:device|accelerator|platforms?)[= ]["']?cpu\b|CUDA_VISIBLE_DEVICES=(?:""|''|-1)?(?:\s|$))");
+  return choice.matches(command);
+}
+
+void note_variable(const std::string& name, const std::string& value, const Spot& spot, Draft& draft) {
+  draft.set_variable(name, value, spot);
+  if (name != "NVIDIA_VISIBLE_DEVICES") return;
+  // Where NVIDIA's runtime is the default, the variable is all that it takes.
+  (facts::is_one_of(value, {"void", "none"}) ? draft.plan.is_told_to_use_cpu : draft.plan.may_get_gpu_otherwise) = true;
+}
+
 void note_command(const SourceFile& file, const Yaml& command, Draft& draft) {
-  for (const Yaml::Link& item : command.items) note_command(file, *item, draft);
-  if (facts::contains_any(command.text, {"--no-cuda", "--no_cuda", "gloo", "--cpu", "device=cpu", "device cpu"}))
-    draft.plan.gpu_hint.reset();
+  std::string whole = command.text;
+  for (const Yaml::Link& item : command.items) {
+    note_command(file, *item, draft);
+    whole += " " + item->text;
+  }
+  draft.plan.is_told_to_use_cpu |= chooses_cpu(whole);
   if (facts::contains(command.text, "LD_LIBRARY_PATH="))
     draft.set_variable("LD_LIBRARY_PATH", {kUnknown}, file.spot(command.line));
   for (const char* word :

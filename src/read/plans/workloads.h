@@ -13,7 +13,14 @@ std::vector<Draft> read_kubernetes(const SourceFile& file, const Yaml& document)
 // Notes what a container's image and command show of its needs.
 void note_image(const std::string& image, const Spot& spot, Draft& draft);
 void note_command(const SourceFile& file, const Yaml& command, Draft& draft);
+void note_variable(const std::string& name, const std::string& value, const Spot& spot, Draft& draft);
+// What a pod's container asks for: by a resource, by a claim or by one of the pod's annotations.
+void note_gpu_request(const SourceFile& file, const Yaml& pod, const Yaml& annotations, const Yaml& container,
+                      Draft& draft);
 void note_keys(const Yaml& container, Draft& draft);
+
+// True if these words of a command keep the program on the CPU.
+bool chooses_cpu(std::string_view command);
 
 // "8gb", "512Mi", "1073741824". Empty if it is none.
 std::optional<std::int64_t> mebibytes_of(const std::string& size);

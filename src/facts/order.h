@@ -1,0 +1,48 @@
+// One run of an installer, as a plan has it. None of this goes into the JSON, as an address may hold a password.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "facts/requirement.h"
+
+namespace gpuwhy::facts {
+
+// A place where the installer looks for packages.
+struct PackageSource {
+  enum class Role {
+    kMain,     // in PyPI's stead
+    kExtra,    // beside the main one
+    kLinks,    // a page or a folder of wheels
+    kBackend,  // uv's --torch-backend; the address is a build's tag
+  };
+
+  Role role = Role::kMain;
+  std::string address;
+  std::string source;  // the line that names it; empty if a variable does
+};
+
+struct Order {
+  enum class Installer { kPip, kUv, kConda, kProject };
+
+  Installer installer = Installer::kPip;
+  std::vector<PackageSource> sources;  // those in force, first the one that is asked first
+  bool has_no_index = false;
+  bool has_hashes = false;
+  bool has_unread_settings = false;  // a configuration file may name other sources
+  bool is_build_presumed = false;    // one of the sources may hold other builds than the tables do
+};
+
+// A requirement where it is written.
+struct Ask {
+  enum class Syntax { kShellWord, kLine, kYamlItem, kTomlString, kOther };
+
+  Requirement requirement;
+  std::string text;  // without quotes
+  Syntax syntax = Syntax::kOther;
+  std::string source;
+  std::shared_ptr<const Order> order;
+};
+
+}  // namespace gpuwhy::facts

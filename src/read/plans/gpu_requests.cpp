@@ -1,0 +1,110 @@
+// The ways in which a pod's container asks for a GPU.
+#include <cmath>
+
+#include "facts/text.h"
+#include "read/plans/workloads.h"
+
+namespace gpuwhy::read {
+namespace {
+
+using facts::contains;
+using facts::contains_any;
+
+bool is_gpu_resource(const std::string& resource) {
+  // "nvidia.com/gpus" is a slip that no node offers.
+  return resource != "nvidia.com/gpus" && contains_any(resource, {"nvidia.com/", "gpu", "vcuda"}) &&
+         !contains_any(resource, {"rdma", "mlnx", "hostdev", "roce", "priority"});
+}
+
+int gpus_by_resource(const Yaml& resources) {
+  int most = 0;
+  for (const char* kind : {"limits", "requests"}) {
+    for (const auto& [resource, amount] : resources[kind].entries) {
+      if (!is_gpu_resource(resource)) continue;
+      const int number = contains(amount->text, ".") ? 1 : facts::leading_int(amount->text).value_or(1);
+      // HAMi, Volcano and others count a share of one GPU in percent or in bytes.
+      const bool is_share = contains_any(resource, {"mem", "core", "ratio", "koordinator"});
+      most = std::max(most, is_share ? std::min(number, 1) : number);
+    }
+    if (most > 0) break;
+  }
+  return most;
+}
+
+// KAI Scheduler and Run:ai give a share to the first container, unless another is named. CDI's annotation serves all.
+bool has_gpu_by_annotation(const Yaml& pod, const Yaml& annotations, const Yaml& container) {
+  const Yaml& named = annotations["gpu-fraction-container-name"];
+  const auto& containers = pod["containers"].items;
+  const std::string& name = container["name"].text;
+  const bool is_chosen = named.exists ? named.text == name : !containers.empty() && containers[0].get() == &container;
+  return std::ranges::any_of(annotations.entries, [&](const auto& entry) {
+    const auto& [key, value] = entry;
+    return (is_chosen && facts::is_one_of(key, {"gpu-fraction", "gpu-memory"})) ||
+           (key.starts_with("cdi.k8s.io/") && contains(value->text, "gpu"));
+  });
+}
+
+// The line with a limit added. Empty where the layout is not a plain one.
+std::string with_limit(const std::string& line, const std::string& limit, bool has_limits) {
+  const size_t key = line.find(has_limits ? "limits: {" : "requests:");
+  const size_t indent = std::min(line.find_first_not_of(' '), line.size());
+  if (contains_any(line, {"&", "*"}) || (key == std::string::npos && (!has_limits || contains_any(line, {"{", "\":"}))))
+    return "";
+  if (key == std::string::npos) return line.substr(0, indent) + limit + "\n" + line;
+  if (has_limits) return std::string(line).insert(line.find('{', key) + 1, limit + ", ");
+  return std::string(line).insert(
+      key, "limits: {" + limit + (key == indent && !line.ends_with(',') ? "}\n" + line.substr(0, indent) : "}, "));
+}
+
+void note_missing_limit(const SourceFile& file, const Yaml& resources, const std::string& resource, Draft& draft) {
+  const Yaml& limits = resources["limits"];
+  size_t line = limits.exists ? limits.line : resources["requests"].line;
+  // A block starts below its key.
+  if (!limits.exists && line > 0 && !contains(file.spot(line).text, "requests")) --line;
+  const Spot spot = file.spot(line);
+  draft.plan.refused_request = {"has " + resource + " under requests, and not under limits", "", draft.cite(spot)};
+  if (!limits.exists || !limits.entries.empty())
+    draft.plan.mended_request =
+        with_limit(spot.text, resource + ": " + resources["requests"][resource].text, limits.exists);
+}
+
+// The API server's rules for a resource that is not Kubernetes' own.
+void note_refusal(const SourceFile& file, const Yaml& resources, Draft& draft) {
+  const auto number = [](const Yaml& amount) {
+    const bool is_plain = amount.text.find_first_not_of("0123456789.") == std::string::npos;
+    return is_plain ? std::strtod(amount.text.c_str(), nullptr) : 0;
+  };
+  const auto refuse = [&](const std::string& why, const Yaml& amount) {
+    draft.plan.refused_request = {why, "", draft.cite(file.spot(amount.line))};
+  };
+  for (const auto& [resource, amount] : resources["limits"].entries) {
+    if (is_gpu_resource(resource) && number(*amount) != std::floor(number(*amount)))
+      return refuse("asks for " + amount->text + " of " + resource, *amount);
+  }
+  for (const auto& [resource, amount] : resources["requests"].entries) {
+    if (!is_gpu_resource(resource) || number(*amount) == 0) continue;
+    const Yaml& limit = resources["limits"][resource];
+    if (!limit.exists) return note_missing_limit(file, resources, resource, draft);
+    if (number(limit) != 0 && number(limit) != number(*amount))
+      return refuse("requests " + amount->text + " of " + resource + ", and its limit is " + limit.text, *amount);
+  }
+}
+
+}  // namespace
+
+void note_gpu_request(const SourceFile& file, const Yaml& pod, const Yaml& annotations, const Yaml& container,
+                      Draft& draft) {
+  const Yaml& resources = container["resources"];
+  const bool has_claim = !resources["claims"].items.empty();
+  const int by_resource = gpus_by_resource(resources);
+  draft.plan.gpus = std::max(by_resource, has_claim || has_gpu_by_annotation(pod, annotations, container) ? 1 : 0);
+  draft.plan.uses_cdi = has_claim && by_resource == 0;
+  // The claim's name goes into a correction.
+  const auto& claims = pod["resourceClaims"].items;
+  if (const std::string name = claims.size() == 1 && !has_claim ? (*claims[0])["name"].text : "";
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos)
+    draft.plan.unused_claim = name;
+  note_refusal(file, resources, draft);
+}
+
+}  // namespace gpuwhy::read
