@@ -1,4 +1,5 @@
-# The pod starts only if CUDA works on its GPU. Otherwise `gpuwhy pod train` says why not, from the report in the log.
+# The pod does not start if its node has a fault that gpuwhy can name. `gpuwhy pod train` then says which, from the
+# report in the log. A GPU that is only busy, a fault that variables cause, or an unclear answer lets it start.
 apiVersion: v1
 kind: Pod
 metadata:
@@ -8,7 +9,14 @@ spec:
   initContainers:
     - name: gpuwhy
       image: my-image  # the program's own, with gpuwhy copied to /usr/local/bin
-      command: [gpuwhy, check, --quick, --format=json]
+      command:
+        - sh
+        - -c
+        - |
+          report=$(gpuwhy check --format=prometheus)
+          case "$? $report" in
+            '1 '*'severity="fault"'*) gpuwhy check --driver-only --format=json; exit 1 ;;
+          esac
       resources:
         limits: {nvidia.com/gpu: 1}
   containers:

@@ -38,8 +38,8 @@ std::vector<std::string> hosts_of(const FleetOptions& options) {
 }
 
 void confirm(const fleet::Survey& survey, bool yes) {
-  const std::string plan =
-      fmt::format("a pod with one GPU on each of {} GPU node(s) in the context \"{}\"", survey.pods, survey.context);
+  const std::string plan = fmt::format("a pod on each of {} GPU node(s), with {} GPU(s) in all, in the context \"{}\"",
+                                       survey.pods, survey.gpus, survey.context);
   if (yes) return tell("starting " + plan);
   if (isatty(STDIN_FILENO) == 0) throw UsageError("this would start " + plan + "; confirm with --yes");
   print("Start " + report::printable(plan) + "? [y/N] ", STDERR_FILENO);
@@ -63,7 +63,10 @@ NodeVerdict from_messages(const std::string& node, const std::string& messages) 
   facts::Facts facts;
   read::Reader(facts).read_text("the cluster", messages);
   const NodeVerdict verdict = diagnose::judge_node(node, facts);
-  return verdict.state == NodeState::kFault ? verdict : NodeVerdict{node, NodeState::kUnreachable, "", messages};
+  // These come from the image that was chosen for the visit.
+  const bool is_images = facts::is_one_of(verdict.cause, {"driver-too-old", "libcuda-shadowed"});
+  return verdict.state == NodeState::kFault && !is_images ? verdict
+                                                          : NodeVerdict{node, NodeState::kUnreachable, "", messages};
 }
 
 NodeVerdict judge(const std::string& node, const fleet::Answer& answer, const std::string& folder,
@@ -72,6 +75,8 @@ NodeVerdict judge(const std::string& node, const fleet::Answer& answer, const st
     tell("could not delete " + answer.left_behind + "; it ends by itself at the deadline");
   if (answer.kind == Kind::kMessages) return from_messages(node, answer.text);
   if (answer.kind == Kind::kInterrupted) return {node, NodeState::kUnknown, "", answer.text};
+  if (answer.kind == Kind::kNotChecked || answer.kind == Kind::kShortOfMemory)
+    return {node, NodeState::kUnknown, "", "not checked: " + answer.text};
   if (answer.kind != Kind::kSnapshot)
     return {node,
             answer.kind == Kind::kBusy   ? NodeState::kBusy
@@ -93,6 +98,31 @@ NodeVerdict judge(const std::string& node, const fleet::Answer& answer, const st
       unchecked.push_back({"saving snapshots", error.what()});
   }
   return verdict;
+}
+
+// A visit sees only the GPUs that it is given. Of the others, the cluster may know something.
+void add_other_gpus(const fleet::Visit& visit, NodeVerdict& verdict) {
+  verdict.gpus = std::max(verdict.gpus, visit.gpus);
+  if (!visit.unhealthy.empty() && verdict.state != NodeState::kFault) {
+    verdict.state = NodeState::kFault;
+    verdict.cause = "gpu-marked-unhealthy";
+    verdict.detail = "it has " + visit.unhealthy;
+  } else if (verdict.state == NodeState::kOk && verdict.gpus_tried < verdict.gpus) {
+    verdict.detail = fmt::format("only {} of its {} GPUs could be tried", verdict.gpus_tried, verdict.gpus);
+  }
+}
+
+void note_untried(const std::vector<NodeVerdict>& nodes, std::vector<facts::Unchecked>& unchecked) {
+  int untried = 0;
+  int count = 0;
+  for (const NodeVerdict& node : nodes) {
+    if (node.state > NodeState::kWarning || node.gpus_tried >= node.gpus) continue;
+    untried += node.gpus - node.gpus_tried;
+    ++count;
+  }
+  if (untried > 0)
+    unchecked.push_back({fmt::format("{} other GPU(s) on {} node(s)", untried, count),
+                         "they are in use, or taking them could have held up other work"});
 }
 
 std::string default_folder() {
@@ -119,10 +149,14 @@ int visit_fleet(const FleetOptions& options, report::Format format) {
     if (survey.pods > 0) confirm(survey, options.yes);
     visits = std::move(survey.visits);
   } else {
-    visits = options.way == Way::kSlurm ? fleet::slurm_visits(options.slurm, errand, listing)
+    visits = options.way == Way::kSlurm ? fleet::slurm_visits(options.slurm, errand, per_node, listing)
                                         : fleet::ssh_visits(hosts_of(options), options.ssh_configuration, errand);
   }
   if (visits.empty()) throw UsageError("no node has a GPU that the cluster knows of");
+  if (options.dry_run) {
+    for (const fleet::Visit& visit : visits) print(report::printable(visit.plan) + '\n');
+    return 0;
+  }
 
   catch_interrupts();
   std::vector<fleet::Answer> answers;
@@ -135,10 +169,14 @@ int visit_fleet(const FleetOptions& options, report::Format format) {
                                         }});
   }
   std::vector<facts::Unchecked> unchecked;
-  if (options.way != Way::kSsh) unchecked.push_back({"a node's other GPUs", "each was asked for one"});
   const std::string folder = options.folder.empty() ? default_folder() : options.folder;
   std::vector<NodeVerdict> nodes;
-  for (size_t at = 0; at < visits.size(); ++at) nodes.push_back(judge(visits[at].node, answers[at], folder, unchecked));
+  for (size_t at = 0; at < visits.size(); ++at)
+    add_other_gpus(visits[at], nodes.emplace_back(judge(visits[at].node, answers[at], folder, unchecked)));
+  note_untried(nodes, unchecked);
+  if (options.way == Way::kKubernetes &&
+      std::ranges::find(nodes, "container-has-no-gpu", &NodeVerdict::cause) != nodes.end())
+    unchecked.push_back({"the nodes that gave the pod no GPU", "they may need --runtime-class nvidia"});
   print(report::fleet(nodes, unchecked, format, terminal_style(), identity()));
   return exit_status(diagnose::status_of_fleet(nodes));
 }

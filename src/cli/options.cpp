@@ -113,7 +113,7 @@ void add_pod(CLI::App& command, PodOptions& options) {
   command.add_option("NAME", options.name, "The pod")->required()->type_name("");
   add_cluster(command, options.cluster);
   command.add_option("-c,--container", options.container, "By default, the one that asks for a GPU")->type_name("NAME");
-  command.add_flag("--full", options.full, "Import the frameworks too, which takes memory");
+  command.add_flag("--full", options.full, "Import the frameworks too, if memory allows");
   add_binary(command, options.binary);
   add_timeout(command, options.timeout_seconds);
 }
@@ -133,11 +133,12 @@ void add_survey(CLI::App& command, FleetOptions& options) {
 void add_fleet(CLI::App& parent, FleetOptions& options, std::string& format) {
   parent.require_subcommand(1);
   add_survey(*parent.add_subcommand("k8s", "A short-lived pod on each GPU node"), options);
-  CLI::App& slurm = *parent.add_subcommand("slurm", "A job of one GPU on each GPU node");
+  CLI::App& slurm = *parent.add_subcommand("slurm", "A job on each GPU node that is up");
   slurm.add_option("SRUN_OPTION", options.slurm.srun_options, "After --: more for srun, such as --account=lab")
       ->type_name("");
   slurm.add_option("-p,--partition", options.slurm.partition, "Only this partition")->type_name("NAME");
-  slurm.add_option("--nodes", options.slurm.nodes, "Only these nodes: gpu[01-16]")->type_name("LIST");
+  slurm.add_option("--nodes", options.slurm.nodes, "Only these, even if powered down: gpu[01-16]")->type_name("LIST");
+  slurm.add_flag("--dry-run", options.dry_run, "Print each node's srun, and start nothing");
   CLI::App& ssh = *parent.add_subcommand("ssh", "A login on each host");
   ssh.add_option("HOST", options.hosts, "As ssh takes it")->type_name("");
   ssh.add_option("--hosts-file", options.hosts_file, "A host on each line")->type_name("FILE");

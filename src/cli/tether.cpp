@@ -8,10 +8,22 @@
 #include <csignal>
 #include <system_error>
 
+#include "cli/memory_limits.h"
 #include "fleet/visit.h"
+#include "os/descriptor.h"
 
 namespace gpuwhy::cli {
 namespace {
+
+// Past a limit the kernel kills the user's program: the largest process, or under Kubernetes all of them.
+constexpr int kReserveMib = 64;
+constexpr int kImportMib = 2048;
+constexpr int kMemoryPollMilliseconds = 5;
+
+void be_killed_first() {
+  const os::Descriptor score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  if (score.is_open()) os::write_all(score.number(), "1000");
+}
 
 // Bounded, as a probe that is stuck in the kernel never dies.
 void reap_orphans() {
@@ -25,10 +37,16 @@ void reap_orphans() {
 }
 
 // `life` closes when the worker ends.
-int watch(pid_t worker, int life, double seconds) {
+int watch(pid_t worker, int life, double seconds, const MemoryLimits& limits) {
   // The sender writes nothing after the binary, so input can only be its end.
   std::array<pollfd, 3> ends{{{life, POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}, {STDOUT_FILENO, 0, 0}}};
-  poll(ends.data(), ends.size(), static_cast<int>(seconds * 1000));
+  const auto deadline = fleet::Clock::now() + std::chrono::duration<double>(seconds);
+  const int pause = limits.exist() ? kMemoryPollMilliseconds : static_cast<int>(seconds * 1000) + 1;
+  while (poll(ends.data(), ends.size(), pause) == 0 && fleet::Clock::now() < deadline) {
+    if (limits.leave_room_for(kReserveMib)) continue;
+    kill(worker, SIGKILL);
+    return fleet::kOutOfMemory;
+  }
   int status = 0;
   if (ends[0].revents == 0 || waitpid(worker, &status, 0) != worker) {
     kill(worker, SIGKILL);
@@ -41,6 +59,10 @@ int watch(pid_t worker, int life, double seconds) {
 
 void watch_tether(const CheckOptions& options) {
   if (options.tether_seconds <= 0) return;
+  const MemoryLimits limits;
+  if (!limits.leave_room_for(options.quick || options.driver_only ? 2 * kReserveMib : kImportMib))
+    _exit(fleet::kOutOfMemory);
+  be_killed_first();
   // A pod's first process seldom reaps, so the probes must fall to us or they stay there as zombies.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   int life[2];
@@ -51,7 +73,7 @@ void watch_tether(const CheckOptions& options) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     return;
   }
-  const int status = watch(worker, life[0], options.tether_seconds);
+  const int status = watch(worker, life[0], options.tether_seconds, limits);
   reap_orphans();
   _exit(status);
 }

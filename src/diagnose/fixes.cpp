@@ -3,6 +3,7 @@
 #include "diagnose/advice.h"
 #include "diagnose/build.h"
 #include "diagnose/install_advice.h"
+#include "diagnose/pod_commands.h"
 #include "facts/text.h"
 #include "facts/visibility.h"
 
@@ -124,6 +125,7 @@ void add_fixes(const Case& seen, Finding& finding, bool is_first) {
     const bool may_trespass = is_scheduled && seen.facts.live && facts::contains(fix.command, "CUDA_VISIBLE_DEVICES");
     if (seen.meets(fix.condition) && !is_superseded && !may_trespass) finding.fixes.push_back(fix);
   }
+  for (Fix& fix : finding.fixes) name_the_pod(seen, fix.text, fix.command);
   if (is_first) add_way_round(seen, finding);
 
   const bool is_own_admin = seen.has("root") && !seen.has("container");

@@ -1,4 +1,5 @@
 #include "diagnose/advice.h"
+#include "diagnose/pod_commands.h"
 #include "facts/text.h"
 #include "facts/visibility.h"
 #include "knowledge/clues.h"
@@ -28,9 +29,7 @@ std::optional<Step> best_question(const Case& seen, const Diagnosis& diagnosis) 
   return best_cover >= first.weight ? best : confirmation(first);
 }
 
-}  // namespace
-
-std::optional<Step> next_step(const Case& seen, const Diagnosis& diagnosis) {
+std::optional<Step> choose_step(const Case& seen, const Diagnosis& diagnosis) {
   if (diagnosis.status == Status::kOk || diagnosis.status == Status::kWarning) return std::nullopt;
   if (seen.facts.program && !seen.facts.live && diagnosis.findings.empty()) return std::nullopt;
   if (seen.facts.test && !seen.is_failing() && diagnosis.status == Status::kUnknown) return std::nullopt;
@@ -79,6 +78,14 @@ std::optional<Step> next_step(const Case& seen, const Diagnosis& diagnosis) {
         "gpuwhy check --quick"};
   }
   return first.confidence == Confidence::kLikely ? confirmation(first) : best_question(seen, diagnosis);
+}
+
+}  // namespace
+
+std::optional<Step> next_step(const Case& seen, const Diagnosis& diagnosis) {
+  auto step = choose_step(seen, diagnosis);
+  if (step) name_the_pod(seen, step->text, step->command);
+  return step;
 }
 
 }  // namespace gpuwhy::diagnose

@@ -3,14 +3,47 @@
 #include <array>
 
 #include "facts/text.h"
+#include "facts/visibility.h"
 
 namespace gpuwhy::diagnose {
 namespace {
 
-const Finding* first_real(const Diagnosis& diagnosis) {
-  const auto found =
-      std::ranges::find_if(diagnosis.findings, [](const Finding& finding) { return !is_only_busy(finding.cause); });
-  return found == diagnosis.findings.end() ? nullptr : &*found;
+// A job or a pod brings its variables along, so a failure that goes with them says nothing of the node.
+bool fails_by_own_variables(const facts::Facts& facts) {
+  using facts::Remedy;
+  return facts::is_scheduled(facts) && std::ranges::any_of(facts.experiments, [](const facts::Experiment& one) {
+           return one.cured() &&
+                  facts::includes(std::array{Remedy::kDropPathEntry, Remedy::kDropPreload, Remedy::kShowAllGpus,
+                                             Remedy::kRaiseLimit, Remedy::kUnsetVariable, Remedy::kBareEnvironment},
+                                  one.remedy);
+         });
+}
+
+bool is_visitors_own(const facts::Facts& facts, const Finding& finding) {
+  return facts::is_one_of(finding.cause, {"visible-devices-hides-gpu", "job-has-no-gpu", "container-has-no-gpu",
+                                          "container-capability-missing"}) ||
+         (fails_by_own_variables(facts) && knowledge::cause(finding.cause).layer > knowledge::Layer::kKernel);
+}
+
+// The node's own fault if it has one, else the first finding that is not about being busy.
+const Finding* first_real(const facts::Facts& facts, const Diagnosis& diagnosis) {
+  const Finding* first = nullptr;
+  for (const Finding& finding : diagnosis.findings) {
+    if (is_only_busy(finding.cause)) continue;
+    if (finding.is_committed_fault() && !is_visitors_own(facts, finding)) return &finding;
+    if (first == nullptr) first = &finding;
+  }
+  return first;
+}
+
+void count_tried(const facts::Facts& facts, NodeVerdict& verdict) {
+  // A container or a job sees the whole bus, though it may open only its own GPUs.
+  const auto on_bus = std::ranges::count_if(
+      facts.pci_devices, [](const facts::PciDevice& device) { return !device.is_switch && device.driver == "nvidia"; });
+  verdict.gpus = static_cast<int>(std::max(on_bus, std::ssize(facts.gpus)));
+  if (!facts.cuda) return;
+  verdict.gpus_tried = static_cast<int>(std::ranges::count_if(
+      facts.cuda->devices, [](const facts::Outcome& outcome) { return outcome.result != facts::Result::kSkipped; }));
 }
 
 }  // namespace
@@ -20,7 +53,9 @@ bool is_only_busy(std::string_view cause) {
 }
 
 NodeState state_of(const facts::Facts& facts, const Diagnosis& diagnosis) {
-  const Finding* first = first_real(diagnosis);
+  const Finding* first = first_real(facts, diagnosis);
+  if (first != nullptr && first->severity == Severity::kFault && is_visitors_own(facts, *first))
+    return NodeState::kUnknown;
   if (first != nullptr && first->is_committed_fault()) return NodeState::kFault;
   // A GPU that fails is a fault of the node, though its cause be open.
   const facts::Outcome* failure = facts.cuda ? facts.cuda->first_failure() : nullptr;
@@ -40,7 +75,8 @@ NodeState state_of(const facts::Facts& facts, const Diagnosis& diagnosis) {
 NodeVerdict judge_node(const std::string& name, const facts::Facts& facts) {
   const Diagnosis diagnosis = diagnose(facts);
   NodeVerdict verdict{name, state_of(facts, diagnosis)};
-  const Finding* first = first_real(diagnosis);
+  count_tried(facts, verdict);
+  const Finding* first = first_real(facts, diagnosis);
   if (verdict.state == NodeState::kBusy) {
     verdict.detail = "its GPUs are in use";
   } else if (first != nullptr && verdict.state != NodeState::kOk) {

@@ -30,6 +30,7 @@ struct Survey {
   std::string context;
   std::string manifests;  // as one JSON list
   size_t pods = 0;
+  int gpus = 0;  // that they ask for
   std::vector<Visit> visits;
 };
 

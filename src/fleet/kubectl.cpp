@@ -49,13 +49,17 @@ const Json& entry_with(const Json& list, const char* key, const std::string& val
   return none();
 }
 
-std::string offered_gpu_resource(const Json& node) {
-  for (const auto& [resource, amount] : at(node, {"status", "allocatable"}).items()) {
-    const bool is_gpu = facts::is_one_of(resource, {"nvidia.com/gpu", "nvidia.com/gpu.shared"}) ||
-                        resource.starts_with("nvidia.com/mig-");
-    if (is_gpu && facts::leading_int(text_at(amount, {})) > 0) return resource;
-  }
-  return "";
+std::string name_of(const Json& object) { return text_at(object, {"metadata", "name"}); }
+
+int amount_at(const Json& json, std::initializer_list<const char*> path) {
+  const std::string text = text_at(json, path);
+  const auto bounded = [](std::int64_t amount) { return std::clamp<std::int64_t>(amount, 0, kLargestAmount); };
+  return static_cast<int>(bounded(bounded(facts::leading_number(text).value_or(0)) * (text.ends_with('k') ? 1000 : 1)));
+}
+
+std::time_t time_at(const Json& json, std::initializer_list<const char*> path) {
+  std::tm parts{};
+  return strptime(text_at(json, path).c_str(), "%Y-%m-%dT%H:%M:%S", &parts) == nullptr ? 0 : timegm(&parts);
 }
 
 }  // namespace gpuwhy::fleet

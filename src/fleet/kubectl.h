@@ -1,6 +1,7 @@
 // The user's kubectl, and safe ways into what it prints.
 #pragma once
 
+#include <ctime>
 #include <nlohmann/json.hpp>
 
 #include "fleet/cluster.h"
@@ -20,7 +21,12 @@ const Json& list_at(const Json& json, std::initializer_list<const char*> path);
 // The entry of a list whose `key` has this value.
 const Json& entry_with(const Json& list, const char* key, const std::string& value);
 
-// The name of a GPU resource that the node has some of. Empty if there is none.
-std::string offered_gpu_resource(const Json& node);
+std::string name_of(const Json& object);
+
+constexpr int kLargestAmount = 1'000'000'000;
+// A count as Kubernetes writes it, "8" or "1k". 0 if there is none.
+int amount_at(const Json& json, std::initializer_list<const char*> path);
+// 0 if there is none.
+std::time_t time_at(const Json& json, std::initializer_list<const char*> path);
 
 }  // namespace gpuwhy::fleet

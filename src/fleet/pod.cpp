@@ -3,7 +3,10 @@
 
 #include "facts/snapshot.h"
 #include "facts/text.h"
-#include "fleet/kubectl.h"
+#include "fleet/containers.h"
+#include "fleet/gpu_nodes.h"
+#include "fleet/placement.h"
+#include "knowledge/signs.h"
 #include "read/plans/plans.h"
 #include "read/reader.h"
 #include "read/snapshots.h"
@@ -13,34 +16,22 @@ namespace {
 
 using facts::Facts;
 
-const Json& status_of(const Json& pod, const std::string& container) {
-  const Json& status = entry_with(list_at(pod, {"status", "containerStatuses"}), "name", container);
-  return status.is_null() ? entry_with(list_at(pod, {"status", "initContainerStatuses"}), "name", container) : status;
+// What the readers of plans may see. Other annotations can hold a copy of the whole pod, or credentials.
+Json pod_as_planned(const Json& pod) {
+  Json planned = {{"kind", "Pod"}, {"spec", at(pod, {"spec"})}};
+  for (const auto& [key, value] : at(pod, {"metadata", "annotations"}).items()) {
+    if (facts::contains_any(key, {"gpu", "nvidia", "cdi."})) planned["metadata"]["annotations"][key] = value;
+  }
+  return planned;
 }
 
-const Json& ending_of(const Json& status) {
-  return at(status, {at(status, {"state"}).contains("terminated") ? "state" : "lastState", "terminated"});
-}
-
-const Json& choose_container(const Json& pod, const std::string& wanted) {
-  const Json& containers = list_at(pod, {"spec", "containers"});
-  if (containers.empty()) throw FleetError("kubectl gave a pod without containers");
-  for (const Json& container : list_at(pod, {"spec", "initContainers"})) {
-    const Json& status = status_of(pod, text_at(container, {"name"}));
-    const bool holds_pod_up =
-        !at(status, {"state"}).contains("running") && facts::leading_int(text_at(ending_of(status), {"exitCode"})) > 0;
-    if (wanted.empty() ? holds_pod_up : text_at(container, {"name"}) == wanted) return container;
+std::optional<Facts> report_in(const std::string& log) {
+  try {
+    return facts::is_snapshot(log) ? std::optional(read::snapshot_from_text("in the log", log)) : std::nullopt;
+  } catch (const read::InputError&) {
+    // Cut short, or one of several: it is then a log like any other.
+    return std::nullopt;
   }
-  Words names;
-  for (const Json& container : containers) {
-    names.push_back(text_at(container, {"name"}));
-    if (wanted.empty() ? facts::contains(at(container, {"resources"}).dump(), "nvidia.com/") : names.back() == wanted)
-      return container;
-  }
-  if (!wanted.empty()) throw FleetError("the pod has no container " + wanted + "; it has " + facts::join(names, ", "));
-  const Json& preferred = entry_with(
-      containers, "name", text_at(pod, {"metadata", "annotations", "kubectl.kubernetes.io/default-container"}));
-  return preferred.is_null() ? containers.front() : preferred;
 }
 
 class Examination {
@@ -48,7 +39,9 @@ class Examination {
   Examination(const Cluster& cluster, const Json& pod, const std::string& container, Clock::duration step)
       : cluster_(cluster),
         pod_(pod),
-        name_(text_at(pod, {"metadata", "name"})),
+        name_(name_of(pod)),
+        node_(text_at(pod, {"spec", "nodeName"})),
+        is_named_(!container.empty()),
         container_(choose_container(pod, container)),
         container_name_(text_at(container_, {"name"})),
         status_(status_of(pod, container_name_)),
@@ -57,10 +50,11 @@ class Examination {
   Facts run(const Errand& errand) {
     std::optional<Facts> inside = look_inside(errand);
     const std::string log = fetch_log();
-    const bool is_report = facts::is_snapshot(log);
+    std::optional<Facts> report = report_in(log);
+    const bool is_report = report.has_value();
     if (!inside && is_report) {
       // The container ran gpuwhy itself, and so has told what is inside it.
-      inside = read::snapshot_from_text("in the log", log);
+      inside = std::move(report);
       unchecked_.clear();
     }
     if (!is_report) read_log(log);
@@ -69,7 +63,7 @@ class Examination {
     if (inside && !is_report) read::add_log(outside_, last_run(), facts);
     add_spec(facts);
     add_nodes(facts);
-    for (const char* id : {"kubernetes", "pod-examined"}) facts.add_sign({id, "pod " + name_, "", {"kubectl"}});
+    add_names(facts);
     facts.unchecked.insert(facts.unchecked.begin(), unchecked_.begin(), unchecked_.end());
     return facts;
   }
@@ -108,7 +102,15 @@ class Examination {
             entry_with(list_at(pod_, {"spec", "volumes"}), "name", text_at(mount, {"name"})).contains("emptyDir");
         if (is_scratch) folders.push_back(text_at(mount, {"mountPath"}));
       }
-      const Answer answer = send_errand(exec({"--stdin"}, bootstrap(errand, folders)), errand, limit(kStepsInside));
+      const auto send = [&](const Errand& one) {
+        return send_errand(exec({"--stdin"}, bootstrap(one, folders)), one, limit(kStepsInside));
+      };
+      Answer answer = send(errand);
+      if (answer.kind == Answer::Kind::kShortOfMemory && !facts::includes(errand.arguments, "--quick")) {
+        const std::string shortage = answer.text;
+        answer = send({errand.binary, errand.arguments + Words{"--quick"}});
+        if (answer.kind == Answer::Kind::kSnapshot) unchecked_.push_back({"importing the frameworks", shortage});
+      }
       if (answer.kind == Answer::Kind::kSnapshot) return read::snapshot_from_text("from the pod", answer.text);
       why = answer.text;
     }
@@ -116,15 +118,30 @@ class Examination {
     return std::nullopt;
   }
 
+  // Never with --limit-bytes, which keeps the first bytes.
+  ToolResult last_lines(int count, bool of_previous_run) const {
+    constexpr size_t kMostBytes = 32 << 20;
+    Words logs = {"logs", "--container=" + container_name_, fmt::format("--tail={}", count), "pod/" + name_};
+    if (of_previous_run) logs.emplace_back("--previous");
+    return run_tool(kubectl(cluster_, logs), {.deadline = limit().deadline, .most_output = kMostBytes});
+  }
+
   std::string fetch_log() {
+    constexpr int kLines = 2000;
+    constexpr int kFewLines = 100;
     if (!is_running() && ending().is_null()) return "";
-    const Words logs = kubectl(
-        cluster_, {"logs", "--container=" + container_name_, "--tail=2000", "--limit-bytes=1000000", "pod/" + name_});
     // After a restart the run that failed is the one before. While it waits to restart, that is also the last.
-    ToolResult log = run_tool(is_running() && !ending().is_null() ? logs + Words{"--previous"} : logs, limit());
-    if (!log.is_ok()) log = run_tool(logs, limit());
-    if (!log.is_ok()) unchecked_.push_back({"its log", log.reason()});
-    return log.output;
+    bool is_previous = is_running() && !ending().is_null();
+    ToolResult log = last_lines(kLines, is_previous);
+    if (!log.is_ok() && !log.was_ended && std::exchange(is_previous, false)) log = last_lines(kLines, false);
+    const bool was_slow = log.was_ended;
+    if (was_slow) log = last_lines(kFewLines, is_previous);
+    if (!log.is_ok()) {
+      unchecked_.push_back({log.output.empty() ? "its log" : "the end of its log", log.reason()});
+    } else if (was_slow || log.lost_start) {
+      unchecked_.push_back({"its log, but for the end", was_slow ? "it came too slowly" : "it is too long"});
+    }
+    return std::move(log.output);
   }
 
   void read_log(const std::string& log) {
@@ -148,6 +165,10 @@ class Examination {
         get(cluster_, {"events", "--field-selector=involvedObject.uid=" + text_at(pod_, {"metadata", "uid"})}, limit(),
             &why);
     if (events.is_null()) unchecked_.push_back({"its events", why});
+    if (node_.empty()) {
+      note_waiting(pod_, list_at(events, {"items"}), outside_);
+      note_missing_claims(cluster_, pod_, limit(), outside_);
+    }
     for (const Json& event : list_at(events, {"items"})) {
       // Whether it is still waiting for a node is in its status.
       if (text_at(event, {"type"}) == "Warning" && text_at(event, {"reason"}) != "FailedScheduling")
@@ -156,11 +177,18 @@ class Examination {
   }
 
   void add_spec(Facts& facts) const {
-    const Json spec = {{"kind", "Pod"}, {"spec", at(pod_, {"spec"})}};
+    const Json spec = pod_as_planned(pod_);
     const auto planned =
         read::read_pod_plan("spec", spec.dump(1, ' ', false, Json::error_handler_t::replace), container_name_);
     if (!planned) return;
     facts.plan = planned->plan;
+    // An init container that fetches data has no need of the pod's GPU, unless it fails for the lack of one.
+    const bool misses_gpu = std::ranges::any_of(outside_.signs, [](const facts::Sign& sign) {
+      return knowledge::sign_kind(sign.id).candidates.contains("container-has-no-gpu");
+    });
+    if (facts.plan && facts.plan->gpus == 0 && !is_named_ && !misses_gpu &&
+        (has_claims(pod_) || !gpu_requests(pod_).empty()))
+      facts.plan->gpus.reset();
     if (const auto* gke = planned->find_sign("gke")) facts.add_sign(*gke);
     if (facts.live) return;
     facts.environment.insert(planned->environment.begin(), planned->environment.end());
@@ -168,13 +196,13 @@ class Examination {
   }
 
   void add_nodes(Facts& facts) {
-    const std::string name = text_at(pod_, {"spec", "nodeName"});
     std::string why;
-    const Json found = get(cluster_, {name.empty() ? "nodes" : "node/" + name}, limit(), &why);
-    if (found.is_null()) return unchecked_.push_back({name.empty() ? "the nodes" : "its node", why});
-    if (name.empty()) return count_offers(list_at(found, {"items"}), facts);
+    const Json found = get(cluster_, {node_.empty() ? "nodes" : "node/" + node_}, limit(), &why);
+    if (found.is_null()) return unchecked_.push_back({node_.empty() ? "the nodes" : "its node", why});
+    if (const Json& nodes = list_at(found, {"items"}); node_.empty())
+      return note_placement(pod_, nodes, nodes_with_claims(cluster_, nodes, limit()), facts);
     const Json& labels = at(found, {"metadata", "labels"});
-    const facts::Origin origin{"node " + name, facts::Strength::kOutput};
+    const facts::Origin origin{"node " + node_, facts::Strength::kOutput};
     if (facts::contains(labels.dump(), "cloud.google.com/gke-"))
       facts.add_sign({"gke", "its node is GKE's", "", origin});
     if (facts.live) return;
@@ -186,30 +214,23 @@ class Examination {
       facts.driver_version.add(*driver, origin);
   }
 
-  // Among the nodes that the pod's selector allows.
-  void count_offers(const Json& nodes, Facts& facts) const {
-    const auto offers = std::count_if(nodes.begin(), nodes.end(), [&](const Json& node) {
-      for (const auto& [key, value] : at(pod_, {"spec", "nodeSelector"}).items()) {
-        if (at(node, {"metadata", "labels", key.c_str()}) != value) return false;
-      }
-      // One that offers MIG instances has nothing for a pod that asks for a whole GPU.
-      for (const auto& [resource, amount] : at(container_, {"resources", "limits"}).items()) {
-        if (resource.starts_with("nvidia.com/") &&
-            facts::leading_int(text_at(node, {"status", "allocatable", resource.c_str()})) > 0)
-          return true;
-      }
-      return false;
-    });
-    facts.add_sign({offers > 0 ? "node-offers-gpus" : "no-node-offers-gpus",
-                    fmt::format("of {} node(s), {} that it may use offer(s) GPUs", nodes.size(),
-                                offers > 0 ? std::to_string(offers) : "none"),
-                    "",
-                    {"nodes", facts::Strength::kOutput}});
+  // The details go into the commands that the report suggests.
+  void add_names(Facts& facts) const {
+    const std::string space = text_at(pod_, {"metadata", "namespace"});
+    facts.add_sign({"kubernetes", "pod " + name_, "", {"kubectl"}});
+    for (const auto& [id, name] : {std::pair{"pod-examined", name_},
+                                   {"pod-namespace", space.empty() ? cluster_.space : space},
+                                   {"pod-context", cluster_.context},
+                                   {"pod-node", node_}}) {
+      if (!name.empty()) facts.add_sign({id, "pod " + name_, name, {"kubectl"}});
+    }
   }
 
   const Cluster& cluster_;
   const Json& pod_;
   std::string name_;
+  std::string node_;  // empty while it has none
+  bool is_named_;     // the user chose the container
   const Json& container_;
   std::string container_name_;
   const Json& status_;

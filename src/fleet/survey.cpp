@@ -1,39 +1,20 @@
-// A short-lived, unprivileged pod on each GPU node.
+// Which nodes get a pod, and how many GPUs each pod asks for.
 #include <fmt/format.h>
 
+#include <map>
 #include <random>
-#include <thread>
 
 #include "facts/text.h"
-#include "fleet/kubectl.h"
+#include "fleet/gpu_nodes.h"
+#include "fleet/node_choice.h"
+#include "fleet/survey_pod.h"
 
 namespace gpuwhy::fleet {
 namespace {
 
 using namespace std::chrono_literals;
-using facts::contains_any;
 using Kind = Answer::Kind;
-
-bool has_gpus(const Json& node) {
-  const std::string labels = at(node, {"metadata", "labels"}).dump();
-  return contains_any(at(node, {"status", "capacity"}).dump() + at(node, {"status", "allocatable"}).dump(),
-                      {"nvidia.com/gpu", "nvidia.com/mig-"}) ||
-         contains_any(labels, {"\"nvidia.com/gpu.present\":\"true\"", "nvidia.com/gpu.product",
-                               "gke-accelerator\":\"nvidia", "pci-10de.present\":\"true\""});
-}
-
-Json tolerations_of(const SurveyChoice& choice) {
-  Json list = Json::array();
-  for (const std::string& text : Words{"nvidia.com/gpu"} + choice.tolerations) {
-    const auto parts = facts::split(text, ':');
-    const auto pair = facts::split(parts.front(), '=');
-    Json toleration = {{"key", pair.front()}, {"operator", pair.size() > 1 ? "Equal" : "Exists"}};
-    if (pair.size() > 1) toleration["value"] = pair[1];
-    if (parts.size() > 1) toleration["effect"] = parts[1];
-    list.push_back(toleration);
-  }
-  return list;
-}
+using Counts = std::map<std::string, int>;
 
 // A pod may not say itself that it never preempts: admission takes that from its class.
 bool could_preempt(const Cluster& cluster, const Limit& limit) {
@@ -43,131 +24,125 @@ bool could_preempt(const Cluster& cluster, const Limit& limit) {
          });
 }
 
-Json manifest(const SurveyChoice& choice, const Json& node, const std::string& name, long seconds,
-              bool binds_directly) {
-  const std::string node_name = text_at(node, {"metadata", "name"});
-  const Json container = {
-      {"name", "gpuwhy"},
-      {"image", choice.image},
-      {"command", Json::array({"sleep", std::to_string(seconds)})},
-      // On GKE only this leads to the driver.
-      {"env", Json::array({{{"name", "LD_LIBRARY_PATH"}, {"value", "/usr/local/nvidia/lib64"}}})},
-      {"resources",
-       {{"limits", {{offered_gpu_resource(node), "1"}, {"memory", "2Gi"}}},
-        {"requests", {{"cpu", "10m"}, {"memory", "64Mi"}}}}},
-      {"volumeMounts", Json::array({{{"name", "scratch"}, {"mountPath", "/tmp"}}})},
-      {"securityContext", {{"allowPrivilegeEscalation", false}, {"capabilities", {{"drop", Json::array({"ALL"})}}}}}};
-  Json spec = {{"restartPolicy", "Never"},
-               {"activeDeadlineSeconds", seconds},
-               {"terminationGracePeriodSeconds", 1},
-               {"automountServiceAccountToken", false},
-               {"tolerations", tolerations_of(choice)},
-               {"securityContext",
-                {{"runAsNonRoot", true}, {"runAsUser", 65534}, {"seccompProfile", {{"type", "RuntimeDefault"}}}}},
-               {"volumes", Json::array({{{"name", "scratch"}, {"emptyDir", Json::object()}}})},
-               {"containers", Json::array({container})}};
-  if (!choice.runtime_class.empty()) spec["runtimeClassName"] = choice.runtime_class;
-  if (binds_directly) {
-    // Past the scheduler, which alone preempts. A full node refuses the pod.
-    spec["nodeName"] = node_name;
-  } else {
-    const Json field = {{"key", "metadata.name"}, {"operator", "In"}, {"values", Json::array({node_name})}};
-    spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"] =
-        Json::array({{{"matchFields", Json::array({field})}}});
+// A pod that found the GPUs taken, even for a moment, would make an autoscaler start a node.
+bool may_autoscale(const Cluster& cluster, const Json& nodes, const Limit& limit) {
+  const auto is_karpenters = [](const Json& node) {
+    const Json& labels = at(node, {"metadata", "labels"});
+    return labels.contains("karpenter.sh/nodepool") || labels.contains("karpenter.sh/provisioner-name");
+  };
+  if (std::ranges::any_of(nodes, is_karpenters)) return true;
+  const Json found = get(
+      cluster, {"configmaps", "--all-namespaces", "--field-selector=metadata.name=cluster-autoscaler-status"}, limit);
+  return found.is_null() || !list_at(found, {"items"}).empty();
+}
+
+// Others in the namespace could create no pod while ours use it up.
+bool may_have_quota(const Cluster& cluster, const Limit& limit) {
+  const Json found = get(cluster, {"resourcequotas"}, limit);
+  return found.is_null() || !list_at(found, {"items"}).empty();
+}
+
+// By node. Nothing unless it is known that taking all the others for a moment harms nobody.
+std::optional<Counts> gpus_in_use(const Cluster& cluster, const Json& nodes, const Limit& limit) {
+  const auto has_several = [](const Json& node) { return offers_whole_gpus(node) && allocatable(node, kWholeGpu) > 1; };
+  if (std::ranges::none_of(nodes, has_several) || may_autoscale(cluster, nodes, limit) ||
+      may_have_quota(cluster, limit))
+    return std::nullopt;
+  // Only these fields: all of a large cluster's pods would take gigabytes, and hold other people's secrets.
+  constexpr const char* kFields = R"(--output=jsonpath={range .items[*]}{.spec.nodeName}|)"
+                                  R"({.spec.containers[*].resources.limits.nvidia\.com/gpu} )"
+                                  R"({.spec.initContainers[*].resources.limits.nvidia\.com/gpu}{"\n"}{end})";
+  const ToolResult pods =
+      run_tool(kubectl(cluster, {"get", "pods", "--all-namespaces",
+                                 "--field-selector=status.phase!=Succeeded,status.phase!=Failed", kFields}),
+               limit);
+  if (!pods.is_ok()) return std::nullopt;
+  Counts used;
+  for (const std::string& line : facts::words(pods.output, "\n")) {
+    const Words cells = facts::split(line, '|');
+    if (cells.size() != 2) return std::nullopt;
+    for (const std::string& amount : facts::words(cells[1]))
+      used[cells[0]] = std::min(used[cells[0]] + amount_at(amount, {}), kLargestAmount);
   }
-  return {{"apiVersion", "v1"},
-          {"kind", "Pod"},
-          {"metadata", {{"name", name}, {"labels", {{"app.kubernetes.io/name", "gpuwhy"}}}}},
-          {"spec", spec}};
+  // Those without a node are waiting for a GPU, and come first.
+  return used[""] > 0 ? std::nullopt : std::optional(used);
+}
+
+// Empty if it has no reason to offer none.
+std::string reason_to_offer_none(const Json& node) {
+  constexpr std::time_t kTimeToInstall = 10 * 60;
+  const auto label = [&](const char* key) { return text_at(node, {"metadata", "labels", key}); };
+  if (label("nvidia.com/gpu.workload.config").starts_with("vm-")) return "its GPUs are for virtual machines";
+  if (label("nvidia.com/gpu.deploy.operands") == "false" || label("nvidia.com/gpu.deploy.device-plugin") == "false")
+    return "a label switches its device plugin off";
+  if (label("nvidia.com/gpu.deploy.device-plugin").starts_with("paused") ||
+      facts::is_one_of(label("nvidia.com/mig.config.state"), {"pending", "rebooting"}))
+    return "the GPU Operator is changing its driver or its MIG instances";
+  if (std::abs(std::time(nullptr) - time_at(node, {"metadata", "creationTimestamp"})) < kTimeToInstall)
+    return "it is new, and may still be installing its driver";
+  return "";
 }
 
 // The answer for a node that is to get no pod.
-std::optional<Answer> obstacle(const SurveyChoice& choice, const Json& node) {
-  const std::string ready = text_at(entry_with(list_at(node, {"status", "conditions"}), "type", "Ready"), {"status"});
-  if (!ready.empty() && ready != "True") return Answer{Kind::kUnreachable, "it is not Ready"};
-  if (offered_gpu_resource(node).empty()) return Answer{Kind::kMessages, "nvidia.com/gpu: 0"};
-  if (text_at(node, {"spec", "unschedulable"}) == "true") return Answer{Kind::kUnreachable, "it is cordoned"};
+std::optional<Answer> obstacle(const SurveyChoice& choice, const Json& node, bool has_claims) {
   const Json tolerations = tolerations_of(choice);
-  for (const Json& taint : list_at(node, {"spec", "taints"})) {
-    const std::string key = text_at(taint, {"key"});
-    if (text_at(taint, {"effect"}) != "PreferNoSchedule" && entry_with(tolerations, "key", key).is_null())
-      return Answer{Kind::kUnreachable, "it has the taint " + key + "; see --toleration"};
+  if (const std::string why = why_out_of_service(node, tolerations); !why.empty())
+    return Answer{Kind::kUnreachable, "it " + why};
+  const Words offered = offered_gpu_resources(node);
+  if (offered.empty()) {
+    const std::string why = has_claims ? "its GPUs are given by DRA (resource claims)" : reason_to_offer_none(node);
+    return why.empty() ? Answer{Kind::kMessages, "nvidia.com/gpu: 0"} : Answer{Kind::kNotChecked, why};
   }
+  // Another name may stand for a device that only a virtual machine, or another scheduler's pod, can use.
+  if (!facts::is_one_of(offered.front(), {kWholeGpu, "nvidia.com/gpu.shared"}) &&
+      !offered.front().starts_with("nvidia.com/mig-"))
+    return Answer{Kind::kNotChecked, "it offers its GPUs as " + facts::join(offered, ", ")};
+  if (const Json taints = untolerated_taints(node, tolerations); !taints.empty())
+    return Answer{Kind::kUnreachable, "it has the taint " + taint_text(taints.front()) + "; see --toleration"};
   return std::nullopt;
-}
-
-// Empty while it is worth waiting for.
-std::optional<Answer> failure_to_start(const Json& pod) {
-  const Json& scheduled = entry_with(list_at(pod, {"status", "conditions"}), "type", "PodScheduled");
-  const Json& state = at(entry_with(list_at(pod, {"status", "containerStatuses"}), "name", "gpuwhy"), {"state"});
-  const std::string refusal =
-      text_at(scheduled, {"status"}) == "False" ? text_at(scheduled, {"message"}) : text_at(pod, {"status", "message"});
-  const bool is_full = contains_any(refusal + text_at(pod, {"status", "reason"}),
-                                    {"Insufficient", "OutOf", "number of devices unavailable", "Too many pods"});
-  if (!refusal.empty()) return Answer{is_full ? Kind::kBusy : Kind::kMessages, refusal};
-  const std::string waiting = text_at(state, {"waiting", "reason"});
-  if (contains_any(waiting, {"Err", "BackOff", "Invalid"}))
-    return Answer{Kind::kMessages, waiting + ": " + text_at(state, {"waiting", "message"})};
-  if (state.contains("terminated"))
-    return Answer{Kind::kMessages, "its pod ended at once: " + text_at(state, {"terminated", "message"})};
-  return std::nullopt;
-}
-
-Answer go_in(const Cluster& cluster, const std::string& name, const Errand& errand, const Limit& limit) {
-  for (auto pause = 200ms; !limit.is_reached(); pause = std::min(pause * 3 / 2, 2000ms)) {
-    const Json pod = get(cluster, {"pod/" + name}, limit);
-    if (text_at(pod, {"status", "phase"}) == "Running")
-      return send_errand(kubectl(cluster, Words{"exec", "--stdin", "pod/" + name, "--"} + bootstrap(errand)), errand,
-                         limit);
-    if (const auto failure = failure_to_start(pod)) return *failure;
-    std::this_thread::sleep_for(pause);
-  }
-  return cut_short(limit, "its pod did not start before the deadline");
-}
-
-Answer visit(const Cluster& cluster, const Json& pod, const Errand& errand, const Limit& limit) {
-  const std::string name = text_at(pod, {"metadata", "name"});
-  // Ctrl-C must cut neither of these short, or a pod could stay behind.
-  const auto never = [] { return false; };
-  const ToolResult created = run_tool(kubectl(cluster, {"create", "--filename=-"}), {limit.deadline, never},
-                                      pod.dump(-1, ' ', false, Json::error_handler_t::replace));
-  if (!created.is_ok() && !created.was_ended) return {Kind::kUnreachable, created.reason()};
-  Answer answer = go_in(cluster, name, errand, limit);
-  const Words remove = kubectl(cluster, {"delete", "pod/" + name, "--ignore-not-found"});
-  // A node that does not answer never confirms that the pod has gone.
-  if (!run_tool(remove, {Clock::now() + 15s, never}).is_ok() &&
-      !run_tool(remove + Words{"--force", "--grace-period=0"}, {Clock::now() + 30s, never}).is_ok())
-    answer.left_behind = "pod/" + name;
-  return answer;
 }
 
 }  // namespace
 
 Survey plan_survey(const SurveyChoice& choice, const Errand& errand, Clock::duration per_node, const Limit& limit) {
+  // Each question gets the whole time, lest a slow one leave the next unasked.
+  const auto fresh = [patience = limit.deadline - Clock::now()] { return Limit{Clock::now() + patience}; };
   std::string why;
-  const Json nodes =
+  const Json listing =
       get(choice.cluster, choice.selector.empty() ? Words{"nodes"} : Words{"nodes", "--selector=" + choice.selector},
           limit, &why);
-  if (nodes.is_null()) throw FleetError("cannot list the nodes: " + why);
+  if (listing.is_null()) throw FleetError("cannot list the nodes: " + why);
+  const Json& nodes = list_at(listing, {"items"});
   Survey survey{choice.cluster.context};
   if (survey.context.empty())
     survey.context =
-        facts::join(facts::words(run_tool({"kubectl", "config", "current-context"}, limit).output, "\n"), " ");
-  const bool binds_directly = could_preempt(choice.cluster, limit);
+        facts::join(facts::words(run_tool({"kubectl", "config", "current-context"}, fresh()).output, "\n"), " ");
+  const bool binds_directly = could_preempt(choice.cluster, fresh());
+  const auto with_claims = nodes_with_claims(choice.cluster, nodes, fresh());
+  auto in_use = gpus_in_use(choice.cluster, nodes, fresh());
   const unsigned run = std::random_device()();
   Json manifests = Json::array();
-  for (const Json& node : list_at(nodes, {"items"})) {
-    if (!has_gpus(node)) continue;
-    Visit& planned = survey.visits.emplace_back(Visit{text_at(node, {"metadata", "name"})});
-    if (const auto answer = obstacle(choice, node)) {
+  for (const Json& node : nodes) {
+    const std::string name = name_of(node);
+    if (!has_gpus(node) && !with_claims.contains(name)) continue;
+    Visit& planned =
+        survey.visits.emplace_back(Visit{.node = name, .gpus = count_gpus(node), .unhealthy = unhealthy_devices(node)});
+    if (const auto answer = obstacle(choice, node, with_claims.contains(name))) {
       planned.make = [answer = *answer](const Limit&) { return answer; };
       continue;
     }
-    manifests.push_back(manifest(choice, node, fmt::format("gpuwhy-{:08x}-{}", run, manifests.size()),
-                                 per_node / 1s + 1, binds_directly));
-    planned.make = [&choice, &errand, pod = manifests.back()](const Limit& own) {
-      return visit(choice.cluster, pod, errand, own);
-    };
+    constexpr int kMostInMachine = 16;  // more are turns on shared GPUs
+    const int offered = allocatable(node, kWholeGpu);
+    const int idle = in_use && offers_whole_gpus(node) && offered <= kMostInMachine ? offered - (*in_use)[name] : 1;
+    const SurveyPod pod{.name = fmt::format("gpuwhy-{:08x}-{}", run, manifests.size()),
+                        .node = name,
+                        .resource = offered_gpu_resources(node).front(),
+                        .gpus = std::max(idle, 1),
+                        .seconds = per_node / 1s + 1,
+                        .binds_directly = binds_directly};
+    manifests.push_back(manifest_of(choice, pod));
+    survey.gpus += pod.gpus;
+    planned.make = [&choice, &errand, pod](const Limit& own) { return visit_by_pod(choice, pod, errand, own); };
   }
   survey.pods = manifests.size();
   survey.manifests = Json{{"apiVersion", "v1"}, {"kind", "List"}, {"items", manifests}}.dump(

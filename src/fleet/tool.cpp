@@ -19,8 +19,6 @@ namespace {
 using namespace std::chrono_literals;
 using os::Descriptor;
 
-// The list of a large cluster's nodes.
-constexpr size_t kMostOutput = 256 << 20;
 constexpr size_t kMostErrors = 64 << 10;
 
 // Our ends of its standard input, output and error. The first is a socket, to which writing raises no SIGPIPE.
@@ -50,15 +48,19 @@ int spawn(Words command, bool has_own_group, Ends& ends, pid_t& child) {
   return error;
 }
 
-void take(Descriptor& source, std::string& text, size_t limit) {
+// True if the older half had to go: a tool says last what went wrong, and so does a log.
+bool take(Descriptor& source, std::string& text, size_t most) {
   std::array<char, 65536> buffer;
   const ssize_t count = ::read(source.number(), buffer.data(), buffer.size());
-  if (count > 0 && text.size() < limit) text.append(buffer.data(), count);
+  if (count > 0) text.append(buffer.data(), count);
   if (count == 0 || (count < 0 && errno != EINTR)) source = Descriptor();
+  if (text.size() <= most) return false;
+  text.erase(0, text.size() - most / 2);
+  return true;
 }
 
 // False if nothing was there to pass.
-bool exchange(Ends& ends, std::string_view& input, ToolResult& result, int milliseconds) {
+bool exchange(Ends& ends, std::string_view& input, const Limit& limit, ToolResult& result, int milliseconds) {
   std::array<pollfd, 3> watched{{{input.empty() ? -1 : ends[0].number(), POLLOUT, 0},
                                  {ends[1].number(), POLLIN, 0},
                                  {ends[2].number(), POLLIN, 0}}};
@@ -67,7 +69,7 @@ bool exchange(Ends& ends, std::string_view& input, ToolResult& result, int milli
     const ssize_t count = send(ends[0].number(), input.data(), input.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     input.remove_prefix(count >= 0 ? count : errno == EAGAIN ? 0 : input.size());
   }
-  if (watched[1].revents != 0) take(ends[1], result.output, kMostOutput);
+  if (watched[1].revents != 0) result.lost_start |= take(ends[1], result.output, limit.most_output);
   if (watched[2].revents != 0) take(ends[2], result.errors, kMostErrors);
   return true;
 }
@@ -97,7 +99,7 @@ ToolResult run_tool(const Words& command, const Limit& limit, std::string_view i
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     if (input.empty() && kind == Input::kEnds) ends[0] = Descriptor();
-    exchange(ends, input, result, ends[1].is_open() || ends[2].is_open() ? 100 : 1);
+    exchange(ends, input, limit, result, ends[1].is_open() || ends[2].is_open() ? 100 : 1);
     if (!result.was_ended && limit.is_reached()) {
       // Gently first: srun then cancels its job.
       kill(has_own_group ? -child : child, SIGTERM);
@@ -107,8 +109,7 @@ ToolResult run_tool(const Words& command, const Limit& limit, std::string_view i
     if (result.was_ended && Clock::now() > ended_at + 5s) kill(has_own_group ? -child : child, SIGKILL);
   }
   // Not to the end of the pipes, which a shared ssh connection keeps open.
-  for (input = {}; result.output.size() < kMostOutput && exchange(ends, input, result, 0) && !limit.is_reached();)
-    continue;
+  for (input = {}; exchange(ends, input, limit, result, 0) && !limit.is_reached();) continue;
   result.status = result.was_ended ? -1 : WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
   return result;
 }

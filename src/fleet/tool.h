@@ -22,13 +22,16 @@ struct Limit {
   // With this, the tool gets a process group of its own: Ctrl-C reaches only us, and we end it.
   bool (*is_interrupted)() = nullptr;
 
+  size_t most_output = size_t{256} << 20;  // the list of a large cluster's nodes
+
   bool is_reached() const { return Clock::now() >= deadline || (is_interrupted != nullptr && is_interrupted()); }
 };
 
 struct ToolResult {
   int status = -1;
   bool was_ended = false;  // by us, at the limit
-  std::string output;
+  std::string output;      // its end, if there is too much
+  bool lost_start = false;
   std::string errors;
 
   bool is_ok() const { return status == 0; }

@@ -52,6 +52,7 @@ Answer send_errand(const Words& command, const Errand& errand, const Limit& limi
   constexpr const char* kLate = "no answer before the deadline";
   if (result.was_ended) return cut_short(limit, kLate);
   if (result.status == kOutOfTime) return {Answer::Kind::kHung, kLate};
+  if (result.status == kOutOfMemory) return {Answer::Kind::kShortOfMemory, "too little memory is left under its limit"};
   if (facts::contains(result.errors, "executable file not found"))
     return {Answer::Kind::kUnreachable, "it has no shell"};
   const bool is_foreign =

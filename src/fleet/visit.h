@@ -7,6 +7,8 @@ namespace gpuwhy::fleet {
 
 // The exit status of a gpuwhy whose --tether has run out.
 constexpr int kOutOfTime = 124;
+// And of one that gave way, as its container or job was near its limit of memory.
+constexpr int kOutOfMemory = 123;
 
 struct Errand {
   std::string binary;  // its bytes
@@ -18,7 +20,7 @@ struct Errand {
 Words bootstrap(const Errand& errand, const Words& folders = {});
 
 struct Answer {
-  enum class Kind { kSnapshot, kMessages, kBusy, kUnreachable, kHung, kInterrupted };
+  enum class Kind { kSnapshot, kMessages, kBusy, kNotChecked, kShortOfMemory, kUnreachable, kHung, kInterrupted };
   Kind kind = Kind::kUnreachable;
   std::string text;  // the snapshot, what the cluster says of the node, or why there is neither
   std::string left_behind;
@@ -32,6 +34,9 @@ Answer cut_short(const Limit& limit, const char* lateness);
 struct Visit {
   std::string node;
   std::function<Answer(const Limit&)> make;
+  int gpus = 0;           // as the cluster counts them; 0 if it does not
+  std::string unhealthy;  // what the node itself reports of them
+  std::string plan;       // for a dry run
 };
 
 struct Pace {
@@ -52,6 +57,7 @@ struct SlurmChoice {
   Words srun_options;
 };
 
-std::vector<Visit> slurm_visits(const SlurmChoice& choice, const Errand& errand, const Limit& limit);
+std::vector<Visit> slurm_visits(const SlurmChoice& choice, const Errand& errand, Clock::duration per_node,
+                                const Limit& limit);
 
 }  // namespace gpuwhy::fleet

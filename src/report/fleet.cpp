@@ -61,7 +61,9 @@ Json fleet_json(const std::vector<NodeVerdict>& nodes, const std::vector<facts::
                                  {"state", name(node.state)},
                                  {"cause", or_null(node.cause)},
                                  {"detail", node.detail},
-                                 {"snapshot", or_null(node.snapshot)}});
+                                 {"snapshot", or_null(node.snapshot)},
+                                 {"gpus", node.gpus > 0 ? Json(node.gpus) : Json()},
+                                 {"gpus_tried", node.gpus_tried}});
   }
   for (const facts::Unchecked& item : unchecked)
     document["unchecked"].push_back({{"what", item.what}, {"why", item.why}});

@@ -1,15 +1,17 @@
-"""`fleet` and `pod` over stand-ins for ssh and kubectl. scripts/test-cluster has the real ones."""
+"""`fleet ssh` and the examples, over a stand-in for ssh. scripts/test-cluster has the real one."""
 
-import json
+import textwrap
 from dataclasses import replace
 
 import pytest
 
-from answers import leading
-from machine import working_machine
-from scenario import A10_VGPU, CONTEXT_LOG, Fault
+from machine import REPOSITORY, SYSTEM_LIBRARIES, working_machine
+from scenario import A10_VGPU, T4, Fault
 
 SSH = """#!/bin/sh
+case $* in
+  *SessionType*--\\ old*) echo "command-line: line 0: Bad configuration option: sessiontype" >&2; exit 255 ;;
+esac
 while [ "$1" != -- ]; do shift; done
 case $2 in
   bad*) export LD_LIBRARY_PATH=/opt/stubs ;;
@@ -20,18 +22,6 @@ shift 2
 echo "Welcome"
 exec sh -c "$*"
 """
-KUBECTL = """#!/bin/sh
-case "$*" in
-  get*pod/train) cat /opt/pod.json ;;
-  get*nodes) cat /opt/nodes.json ;;
-  get*events*) echo '{"items": []}' ;;
-  exec*) while [ "$1" != -- ]; do shift; done; shift; exec "$@" ;;
-  logs*) ;;
-  *) echo "Error from server (Forbidden)" >&2; exit 1 ;;
-esac
-"""
-CONTAINER = {"name": "main", "image": "ours", "resources": {"limits": {"nvidia.com/gpu": "1"}}}
-UNSCHEDULED = {"type": "PodScheduled", "status": "False", "message": "0/1 nodes: 1 Insufficient nvidia.com/gpu."}
 
 
 def fleet(*hosts):
@@ -39,16 +29,6 @@ def fleet(*hosts):
     machine.install_stub("/opt/stubs")
     machine.write("/opt/bin/ssh", SSH, 0o755)
     return machine.run("gpuwhy", "fleet", "ssh", "--deadline=3", "--save=/tmp/saved", "--format=json", "--", *hosts)
-
-
-def cluster(status, nodes):
-    machine = working_machine([replace(A10_VGPU, licence="refused")], place="pod")
-    machine.write("/opt/bin/kubectl", KUBECTL, 0o755)
-    pod = {"metadata": {"name": "train"}, "spec": {"containers": [CONTAINER]}, "status": status}
-    machine.write("/opt/pod.json", json.dumps(pod))
-    items = [{"metadata": {"name": "n"}, "status": {"allocatable": offer, "capacity": offer}} for offer in nodes or ()]
-    machine.write("/opt/nodes.json", "" if nodes is None else json.dumps({"items": items}))
-    return machine
 
 
 def test_nodes_are_grouped_by_cause_and_none_without_an_answer_is_healthy():
@@ -68,42 +48,35 @@ def test_the_exit_status_is_the_worst_nodes(hosts, status):
     assert fleet(*hosts).exit_status == status
 
 
-def test_a_running_pod_is_checked_from_inside_and_left_as_it_was():
-    machine = cluster({"containerStatuses": [{"name": "main", "state": {"running": {}}}]}, None)
-    machine.link("/opt/bin/kubectl-gpuwhy", "gpuwhy")
-    result = machine.run("kubectl-gpuwhy", "train", "--format=json")
-    leading(result, "vgpu-unlicensed")
-    assert (result.files_left, result.processes_left) == ([], [])
+def test_an_ssh_that_is_older_than_one_of_the_settings():
+    assert fleet("old").exit_status == 0
 
 
-def test_where_no_folder_can_hold_the_binary_python_runs_it_from_memory():
-    machine = cluster({"containerStatuses": [{"name": "main", "state": {"running": {}}}]}, None)
-    locks = f"mount --bind {CONTEXT_LOG} {CONTEXT_LOG}; mount -o remount,bind,ro /"
-    leading(machine.run("sh", "-ec", f"{locks}; gpuwhy pod train --format=json"), "vgpu-unlicensed")
+UNLICENSED = replace(A10_VGPU, licence="refused")
+PROLOG = (REPOSITORY / "docs/examples/slurm-prolog.sh").read_text()
+INIT_CONTAINER = textwrap.dedent(
+    (REPOSITORY / "docs/examples/init-container.yaml").read_text().split("- |\n")[1].split("      resources:")[0]
+)
 
 
+@pytest.mark.parametrize("example", ["prolog", "init container"])
 @pytest.mark.parametrize(
-    ("nodes", "causes"),
+    ("gpus", "faults", "variables", "status"),
     [
-        ([{"nvidia.com/gpu": "4"}], ["gpus-all-allocated"]),
-        ([{"nvidia.com/gpu": "0"}], ["device-plugin-not-ready"]),
-        ([{"nvidia.com/mig-1g.5gb": "7"}], ["device-plugin-not-ready"]),
-        (None, []),
+        ([T4], [], {}, 0),
+        ([UNLICENSED], [], {}, 1),
+        ([T4, T4], [], {"SLURM_JOB_GPUS": "5", "CUDA_VISIBLE_DEVICES": "1"}, 0),
+        ([T4, T4], [], {"SLURM_JOB_GPUS": "5", "CUDA_VISIBLE_DEVICES": "5"}, 0),
+        ([T4], [], {"CUDA_VISIBLE_DEVICES": "MIG-00000000-0000-0000-0000-000000000000"}, 0),
+        ([T4], [], {"LD_LIBRARY_PATH": f"/opt/stubs:{SYSTEM_LIBRARIES}"}, 0),
+        ([T4], [Fault("cuInit", "error", 12345)], {}, 0),
     ],
 )
-def test_the_nodes_tell_why_a_pod_is_pending(nodes, causes):
-    report = cluster({"conditions": [UNSCHEDULED]}, nodes).run("gpuwhy", "pod", "train", "--format=json").report
-    assert [one["cause"] for one in report["findings"] if one["confidence"] != "possible"] == causes
-    assert report["status"] == ("fault" if causes else "unknown")
-
-
-def test_a_dry_run_prints_an_unprivileged_pod_that_asks_for_its_gpu():
-    result = cluster({}, [{"nvidia.com/gpu": "4"}, {}]).run("gpuwhy", "fleet", "k8s", "--dry-run")
-    (pod,) = result.report["items"]
-    assert pod["spec"]["containers"][0]["resources"]["limits"]["nvidia.com/gpu"] == "1"
-    assert pod["spec"]["securityContext"]["runAsNonRoot"]
-
-
-def test_nothing_is_started_unconfirmed():
-    result = cluster({}, [{"nvidia.com/gpu": "4"}]).run("gpuwhy", "fleet", "k8s")
-    assert (result.exit_status, "1 GPU node" in result.stderr, "--yes" in result.stderr) == (2, True, True)
+def test_an_example_stops_work_only_for_a_named_fault_of_the_node(example, gpus, faults, variables, status):
+    machine = working_machine(gpus, faults=faults, place="host" if example == "prolog" else "pod")
+    machine.install_stub("/opt/stubs")
+    if example == "prolog":
+        machine.env |= {"GPUWHY": "gpuwhy", "SLURM_JOB_ID": "7", "SLURM_JOB_GPUS": "0"} | variables
+    else:
+        machine.env |= {name: value for name, value in variables.items() if not name.startswith("SLURM")}
+    assert machine.run("bash", "-c", PROLOG if example == "prolog" else INIT_CONTAINER).exit_status == status
