@@ -83,14 +83,28 @@ def run_pod(name: str, *containers: object, node: str = "n1", namespace: str = "
     kubectl("wait", f"pod/{name}", f"--namespace={namespace}", "--for=condition=Ready", "--timeout=50s")
 
 
-def add_node_without_kubelet(name: str, gpus: int, ready: str = "True") -> None:
-    resources = {"cpu": "2", "memory": "8Gi", "pods": "10"} | ({GPU: str(gpus)} if gpus else {})
-    status = {"capacity": resources, "allocatable": resources, "conditions": [{"type": "Ready", "status": ready}]}
+def add_node_without_kubelet(
+    name: str, gpus: int, ready: str = "True", resource: str = GPU, unhealthy: int = 0
+) -> None:
+    resources = {"cpu": "2", "memory": "8Gi", "pods": "10"} | ({resource: str(gpus)} if gpus else {})
+    healthy = resources | ({resource: str(gpus - unhealthy)} if gpus else {})
+    status = {"capacity": resources, "allocatable": healthy, "conditions": [{"type": "Ready", "status": ready}]}
     labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "kubelet": "none"}
     # As the controller manager would taint it.
     spec = {"taints": [] if ready == "True" else [{"key": "node.kubernetes.io/unreachable", "effect": "NoSchedule"}]}
     metadata = {"name": name, "labels": labels}
     create({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": spec, "status": status})
+
+
+def add_resource(kind: str, name: str, spec: object) -> None:
+    """An object of dynamic resource allocation."""
+    create({"apiVersion": "resource.k8s.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec})
+
+
+def add_claimable_gpu(node: str) -> None:
+    pool = {"name": node, "generation": 1, "resourceSliceCount": 1}
+    spec = {"driver": "gpu.nvidia.com", "nodeName": node, "pool": pool, "devices": [{"name": "gpu-0"}]}
+    add_resource("ResourceSlice", node, spec)
 
 
 def grant(name: str, *rules: tuple[str, str]) -> None:
@@ -103,6 +117,7 @@ def grant(name: str, *rules: tuple[str, str]) -> None:
 def reset() -> None:
     kubectl("delete", "pods", "--all", "--all-namespaces", "--force", "--grace-period=0")
     kubectl("delete", "nodes", "--selector=kubelet=none")
+    kubectl("delete", "resourceslices,deviceclasses,resourceclaims", "--all", "--wait=false")
     wait_for("the containers to end", lambda: not container_processes())
 
 

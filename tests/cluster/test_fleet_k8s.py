@@ -70,3 +70,36 @@ def test_nothing_starts_without_consent():
     result = user.run(*FLEET, "--image", images.USUAL)
     assert (result.exit_status, k8s.get("pods")["items"]) == (2, [])
     assert "--yes" in result.stderr
+
+
+def test_nodes_that_give_their_gpus_another_way_or_have_lost_one():
+    k8s.add_node_without_kubelet("claims", gpus=0)
+    k8s.add_claimable_gpu("claims")
+    k8s.add_node_without_kubelet("renamed", gpus=4, resource="nvidia.com/a100")
+    k8s.add_node_without_kubelet("lame", gpus=8, unhealthy=1)
+    k8s.kubectl("cordon", "lame")
+    result = fleets.run("k8s", "--selector", "kubelet=none")
+    assert states(result) == {"claims": "unknown", "renamed": "unknown", "lame": "fault"}
+
+
+def test_the_idle_gpus_are_asked_for_unless_a_pod_waits_for_one():
+    def asked():
+        (pod,) = fleets.run("k8s", "--selector", "kubelet=none", "--dry-run").report["items"]
+        return pod["spec"]["containers"][0]["resources"]["limits"][k8s.GPU]
+
+    k8s.add_node_without_kubelet("large", gpus=8)
+    k8s.create_pod("other", k8s.container("a", gpus=2), k8s.container("b"), node="large", nodeName="large")
+    assert asked() == "5"
+    k8s.create_pod("waiting", k8s.container(), node="absent")
+    assert asked() == "1"
+
+
+def test_no_pod_of_a_lower_priority_is_preempted(nodes):
+    k8s.kubectl("create", "priorityclass", "low", "--value=-5")
+    try:
+        k8s.run_pod("other", k8s.container(), node="n2", priorityClassName="low")
+        assert states(fleets.run("k8s")) == ALL_OK | {"n2": "busy"}
+    finally:
+        k8s.kubectl("delete", "priorityclass", "low")
+    assert k8s.get("pod/other")["status"]["containerStatuses"][0]["ready"]
+    leftovers.assert_none("k8s", nodes.values())

@@ -50,3 +50,20 @@ def test_a_host_where_nothing_in_tmp_may_run(nodes):
     finally:
         run(*nodes["n1"].inside("mount", "-o", "remount,bind,exec", "/tmp"))
     leftovers.assert_none("ssh", nodes.values())
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "RemoteCommand tmux new -A\nRequestTTY force",
+        "SessionType none\nStdinNull yes\nForkAfterAuthentication yes",
+        f"LocalForward {ssh.SPARE_PORT + 1} localhost:1\nExitOnForwardFailure yes",
+        f"PermitLocalCommand yes\nLocalCommand touch {user.SCRATCH}/ran",
+        f"ControlMaster auto\nControlPath {user.SCRATCH}/%n\nControlPersist 600",
+    ],
+)
+def test_a_configuration_for_logins_breaks_nothing_and_leaves_nothing(settings, nodes):
+    config = write(user.HOME / "logins", f"{settings}\n{ssh.CONFIG.read_text()}")
+    result = user.run("gpuwhy", "fleet", "ssh", "--ssh-config", config, "--format", "json", "--deadline", "20", "n2")
+    assert states(result) == {"n2": "ok"}
+    leftovers.assert_none("ssh", nodes.values())

@@ -156,3 +156,28 @@ def test_ctrl_c_leaves_the_pod_as_it_was(nodes):
     command.press_ctrl_c()
     command.finish()
     assert_unchanged(before)
+
+
+def test_a_native_sidecar_that_was_killed_is_not_the_failure():
+    sidecar = container("logs", gpus=0, restartPolicy="Always")
+    main = container(command=["sh", "-c", f"echo '{TOO_OLD}'; exit 1"])
+    k8s.create_pod("train", main, initContainers=[sidecar], restartPolicy="Never")
+    killed = "--for=jsonpath={.status.initContainerStatuses[0].state.terminated.exitCode}=137"
+    k8s.kubectl("wait", "pod/train", killed, "--timeout=50s")
+    leading(pod("train"), "driver-too-old")
+
+
+def test_the_error_after_megabytes_of_progress_bars():
+    bars = "head -c 3000000 /dev/zero | tr '\\0' '\\r'; echo"
+    main = container(command=["sh", "-c", f"{bars}; echo '{TOO_OLD}'; exit 1"])
+    k8s.create_pod("train", main, restartPolicy="Never")
+    k8s.kubectl("wait", "pod/train", "--for=jsonpath={.status.phase}=Failed", "--timeout=50s")
+    leading(pod("train"), "driver-too-old")
+
+
+@pytest.mark.parametrize(("limit", "left_out"), [("1Gi", "importing"), ("64Mi", "the inside")])
+def test_a_pod_with_little_memory_to_spare_is_not_pushed_over_its_limit(limit, left_out):
+    run_pod("train", container(resources={"limits": {k8s.GPU: 1, "memory": limit}}))
+    (item,) = (one for one in pod("train", "--full").report["unchecked"] if "memory" in one["why"])
+    assert item["what"].startswith(left_out)
+    assert k8s.get("pod/train")["status"]["containerStatuses"][0]["restartCount"] == 0
