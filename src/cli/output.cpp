@@ -1,8 +1,6 @@
 #include "cli/output.h"
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -11,6 +9,7 @@
 #include <cstring>
 
 #include "cli/commands.h"
+#include "cli/report_file.h"
 #include "facts/text.h"
 #include "os/root.h"
 #include "report/escape.h"
@@ -74,20 +73,7 @@ std::string render(const facts::Facts& facts, const diagnose::Diagnosis& diagnos
                                                : report::text(facts, diagnosis, terminal_style(destination));
 }
 
-void save(const std::string& path, std::string_view text) {
-  struct stat status {};
-  // A device, a pipe or a link must stay what it is.
-  const bool is_replaceable = lstat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode);
-  const std::string draft = is_replaceable ? path + ".new" + std::to_string(getpid()) : path;
-  const os::Descriptor file(
-      open(draft.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (is_replaceable ? O_EXCL : O_TRUNC), 0666));
-  if (file.is_open() && os::write_all(file.number(), text) &&
-      (!is_replaceable || rename(draft.c_str(), path.c_str()) == 0))
-    return;
-  const std::string reason = std::strerror(errno);
-  if (is_replaceable && file.is_open()) unlink(draft.c_str());
-  throw UsageError("cannot write " + path + ": " + reason);
-}
+void save(const std::string& path, std::string_view text) { ReportFile(path).save(text); }
 
 void print_layers(const facts::Facts& facts, report::Format format, knowledge::Layer last) {
   if (!facts.live || facts.test || format != report::Format::kText) return;

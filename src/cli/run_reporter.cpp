@@ -1,10 +1,5 @@
 #include "cli/run_reporter.h"
 
-#include <fcntl.h>
-
-#include <cerrno>
-#include <cstring>
-
 #include "cli/output.h"
 #include "cli/subject.h"
 #include "diagnose/program.h"
@@ -14,28 +9,26 @@ namespace gpuwhy::cli {
 using diagnose::Concern;
 
 Reporter::Reporter(const RunOptions& options, report::Format format) : options_(options), format_(format) {
-  if (options.report.empty()) return;
   // Before the program starts, so that a bad path does not cost the run.
-  const os::Descriptor opened(open(options.report.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!opened.is_open()) throw UsageError("cannot write " + options.report + ": " + std::strerror(errno));
-  file_ = os::Descriptor(fcntl(opened.number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  if (has_file()) file_.emplace(options.report, format);
 }
 
 diagnose::Status Reporter::report(const collect::Incident& incident) const {
   const Concern concern = diagnose::concern_of(incident.facts);
   const facts::Facts facts = concern == Concern::kGpu ? with_machine(incident) : incident.facts;
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(facts);
-  const int destination = has_file() ? file_.number() : STDERR_FILENO;
-  // A later report of the same run replaces an earlier one.
-  if (has_file() && ftruncate(destination, 0) == 0) lseek(destination, 0, SEEK_SET);
-  const bool needs_gap = !has_file() && format_ == report::Format::kText;
-  if (!os::write_all(destination, (needs_gap ? "\n" : "") + render(facts, diagnosis, format_, destination))) {
+  try {
+    if (file_) {
+      const std::string name = file_->write(render(facts, diagnosis, format_, file_->stream()));
+      if (concern != Concern::kNone) tell("the report is in " + name);
+      return diagnosis.status;
+    }
+  } catch (const UsageError& error) {
     // The program will not be run again for it.
-    tell("cannot write the report: " + std::string(std::strerror(errno)));
-    print(render(facts, diagnosis, format_, STDERR_FILENO), STDERR_FILENO);
-  } else if (has_file() && concern != Concern::kNone) {
-    tell("the report is in " + options_.report);
+    tell(error.what());
   }
+  print((format_ == report::Format::kText ? "\n" : "") + render(facts, diagnosis, format_, STDERR_FILENO),
+        STDERR_FILENO);
   return diagnosis.status;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "cli/shared_report.h"
 #include "collect/program.h"
 
 namespace gpuwhy::cli {
@@ -20,7 +21,7 @@ class Reporter {
 
   const RunOptions& options_;
   report::Format format_;
-  os::Descriptor file_;
+  std::optional<SharedReport> file_;
 };
 
 }  // namespace gpuwhy::cli

@@ -1,15 +1,18 @@
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/report_file.h"
 #include "cli/tether.h"
 
 namespace gpuwhy::cli {
 
 int snapshot(const SnapshotOptions& options, report::Format format) {
   watch_tether(options.check);
+  const auto file =
+      options.file.empty() || options.file == "-" ? std::nullopt : std::optional<ReportFile>(options.file);
   const facts::Facts facts =
       options.test ? test_machine({.timeout_seconds = options.check.timeout_seconds}) : examine_here(options.check);
   const std::string text = report::snapshot(facts, format, identity(), GPUWHY_VERSION);
-  options.file.empty() || options.file == "-" ? print(text) : save(options.file, text);
+  file ? file->save(text) : print(text);
   return 0;
 }
 

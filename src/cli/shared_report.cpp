@@ -1,0 +1,87 @@
+#include "cli/shared_report.h"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include "cli/output.h"
+#include "facts/text.h"
+#include "os/process_files.h"
+#include "os/root.h"
+#include "report/recognise.h"
+
+namespace gpuwhy::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<int> own_rank() {
+  for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    if (const char* value = std::getenv(name)) return facts::leading_int(value);
+  }
+  return std::nullopt;
+}
+
+// Ranks do not start at once, and the clocks of nodes differ.
+fs::file_time_type start_of_launcher() {
+  constexpr auto kSlack = std::chrono::minutes(1);
+  constexpr size_t kStartField = 19;  // after the name
+  const std::string stat = os::ProcessFiles(getppid()).read("stat");
+  const auto fields = facts::words(stat.substr(stat.rfind(')') + 1));
+  const std::int64_t uptime = facts::leading_number(os::Root().first_line("/proc/uptime")).value_or(0);
+  const std::int64_t started = fields.size() > kStartField
+                                   ? facts::leading_number(fields[kStartField]).value_or(0) / sysconf(_SC_CLK_TCK)
+                                   : uptime;
+  return fs::file_time_type::clock::now() - std::chrono::seconds(std::max<std::int64_t>(uptime - started, 0)) - kSlack;
+}
+
+fs::file_time_type changed_at(const fs::path& path) {
+  std::error_code missing;
+  return fs::last_write_time(path, missing);
+}
+
+std::shared_ptr<size_t> shared_number() {
+  void* memory = mmap(nullptr, sizeof(size_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  return {static_cast<size_t*>(memory), [](size_t* number) { munmap(number, sizeof *number); }};
+}
+
+}  // namespace
+
+SharedReport::SharedReport(const std::string& name, report::Format format)
+    : name_(name),
+      format_(format),
+      file_(name),
+      changed_at_start_(changed_at(file_.file().path())),
+      last_hash_(shared_number()) {
+  const auto rank = own_rank();
+  if (rank) job_start_ = start_of_launcher();
+  fs::path path = fs::absolute(name);
+  const std::string mark =
+      fmt::format(".{}{}-{}", rank ? fmt::format("rank{}-", *rank) : "", identity().host, getpid());
+  own_name_ = path.replace_filename(path.stem().string() + mark + path.extension().string());
+}
+
+bool SharedReport::is_of_this_job() const {
+  const auto changed = changed_at(file_.file().path());
+  return changed != changed_at_start_ || (job_start_ && changed > *job_start_);
+}
+
+std::string SharedReport::write(const std::string& report) const {
+  bool needs_own_file = false;
+  file_.update([&](const std::string& old) -> std::optional<std::string> {
+    // A later report of this process takes the place of its earlier one.
+    const bool is_anothers = !old.empty() && std::hash<std::string>()(old) != *last_hash_ && is_of_this_job();
+    if (!is_anothers || report::is_all_clear(old)) {
+      *last_hash_ = std::hash<std::string>()(report);
+      return report;
+    }
+    if (report::is_all_clear(report)) return std::nullopt;
+    // Two documents in one file would be no JSON.
+    needs_own_file = format_ == report::Format::kJson || old.starts_with('{');
+    return needs_own_file ? std::nullopt : std::optional(old + '\n' + report);
+  });
+  if (needs_own_file) save(own_name_, report);
+  return needs_own_file ? own_name_ : name_;
+}
+
+}  // namespace gpuwhy::cli
