@@ -13,7 +13,7 @@ namespace {
 void refuse_unseen(const std::vector<int>& wanted, const facts::Facts& facts) {
   std::vector<int> visible;
   for (const facts::Gpu& gpu : facts.gpus) {
-    if (gpu.ordinal) visible.push_back(gpu.number());
+    if (gpu.ordinal && !facts::includes(visible, gpu.number())) visible.push_back(gpu.number());
   }
   for (const int number : wanted) {
     if (!visible.empty() && !facts::includes(visible, number))
@@ -27,11 +27,10 @@ void refuse_unseen(const std::vector<int>& wanted, const facts::Facts& facts) {
 facts::Facts test_machine(const TestOptions& options) {
   const os::Root root;
   ProgressLine progress;
-  const collect::LoadPlan plan{options.seconds, options.gpus,
-                               [&](const std::string& part, double share) { progress.show(part, share); },
-                               is_interrupted};
+  const collect::LoadPlan plan{
+      options.seconds, [&](const std::string& part, double share) { progress.show(part, share); }, is_interrupted};
   collect::Prober prober(os::current_environment(), as_duration(options.timeout_seconds));
-  prober.spare([&](const facts::Gpu& gpu) { return collect::reason_to_spare(plan, gpu); });
+  prober.choose({.is_for_load = true, .named = options.gpus});
   collect::Software no_software(root, {}, prober);
   facts::Facts facts =
       collect::collect_machine(root, prober, no_software, [](const facts::Facts&, knowledge::Layer) {});

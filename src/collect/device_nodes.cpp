@@ -71,6 +71,8 @@ void collect_device_nodes(const os::Root& root, Facts& facts) {
   }
   for (const std::string& path : gpus) facts.device_nodes.push_back(inspect(root, path));
   if (!gpus.empty()) add_sign(facts, "nodes-listed", gpus.front() + " exists", "/dev");
+  const facts::Origin counter{"/sys/module/nvidia_uvm/refcnt"};
+  if (const auto users = facts::leading_int(root.first_line(counter.source))) facts.uvm_users.add(*users, counter);
 }
 
 void collect_unified_memory(const os::Root& root, Facts& facts) {

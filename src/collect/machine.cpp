@@ -1,5 +1,6 @@
 #include "collect/machine.h"
 
+#include "collect/batch_job.h"
 #include "collect/subjects.h"
 
 namespace gpuwhy::collect {
@@ -10,6 +11,7 @@ Facts collect_machine(const os::Root& root, Prober& prober, Software& software, 
   Facts facts;
   facts.live = true;
   collect_surroundings(root, prober.environment(), facts);
+  collect_batch_job(prober, facts);
   collect_limits(root, prober.environment(), facts);
   collect_pci(root, facts);
   // Before any probe: called by root, the driver creates the nodes that it misses.

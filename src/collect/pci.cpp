@@ -34,6 +34,7 @@ void collect_pci(const os::Root& root, Facts& facts) {
     device.is_switch = device_class == kNvswitchClass && device.device_id >= kFirstNvswitchId;
     if (!device.is_switch && device_class >> 8 != kDisplayClass) continue;
     device.driver = facts::file_name(root.link_target(folder + "/driver"));
+    device.is_virtual = !root.link_target(folder + "/physfn").empty();
     // A virtual function reads ones for its ids alone, so the whole header is compared.
     constexpr size_t kHeaderBytes = 16;
     device.answers = root.read(folder + "/config", kHeaderBytes).text != std::string(kHeaderBytes, '\xff');

@@ -2,12 +2,10 @@
 
 #include "facts/embedded.h"
 #include "facts/text.h"
-#include "facts/visibility.h"
 
 namespace gpuwhy::collect {
 namespace {
 
-using facts::ComputeMode;
 using facts::Facts;
 using facts::Gpu;
 using facts::Outcome;
@@ -17,20 +15,25 @@ using facts::Skip;
 constexpr int kTimeoutsPerDiagnosis = 4;
 constexpr int kNoMoreGpus = -1;
 
-// GPUs are shared: a context costs memory, and on an exclusive GPU it locks others out.
-Skip reason_to_skip(const Facts& facts, const facts::ProbeRun& run, const Gpu& gpu) {
-  constexpr int kRoomMib = 1024;
-  if (!facts::is_allocated(facts, gpu)) return Skip::kNotAllocated;
-  if (gpu.mode == ComputeMode::kProhibited) return Skip::kProhibited;
-  // With MPS the holder is its server, which is how clients are meant to get in.
-  const bool is_exclusive = gpu.mode == ComputeMode::kExclusive;
-  if (is_exclusive && gpu.processes > 0 && facts.find_sign("mps") == nullptr) return Skip::kHeld;
-  if (gpu.mig != true && gpu.total_mib && gpu.used_mib && *gpu.total_mib - *gpu.used_mib < kRoomMib)
-    return Skip::kLowMemory;
-  return is_exclusive && run.ran_a_kernel() ? Skip::kAnotherWorks : Skip::kNone;
-}
-
 bool is_device_step(const Outcome& outcome) { return facts::is_one_of(outcome.step, {"context", "copy", "kernel"}); }
+
+void add_listed_gpu(Gpu gpu, std::vector<Gpu>& gpus) {
+  const auto known = std::ranges::find(gpus, gpu.pci, &Gpu::pci);
+  const bool is_instance = known == gpus.end() ? facts::contains(gpu.name, " MIG ") : known->mig == true;
+  if (!is_instance) gpu.instance_uuid.reset();
+  if (is_instance) gpu.mig = true;
+  // NVML's total is the one that its figure for used memory goes with.
+  if (known != gpus.end() && known->total_mib) gpu.total_mib.reset();
+  // From driver 570, CUDA lists several instances of one GPU. What NVML said holds for each.
+  const auto has_place = [&](const Gpu& one) { return one.pci == gpu.pci && one.ordinal.value_or(-1) == gpu.ordinal; };
+  if (is_instance && known != gpus.end() && known->ordinal && std::ranges::none_of(gpus, has_place)) {
+    Gpu sibling = *known;
+    sibling.ordinal = gpu.ordinal;
+    sibling.name = gpu.name;
+    gpus.push_back(std::move(sibling));
+  }
+  facts::merge_gpu(gpus, std::move(gpu));
+}
 
 // Moves what the probe has said so far into the facts.
 void record_cuda(Transcript& transcript, Facts& facts, facts::ProbeRun& run) {
@@ -40,10 +43,7 @@ void record_cuda(Transcript& transcript, Facts& facts, facts::ProbeRun& run) {
   for (auto& [ordinal, gpu] : std::exchange(transcript.gpus, {})) {
     gpu.ordinal = ordinal;
     gpu.origin = {"probe"};
-    // NVML's total is the one that its figure for used memory goes with.
-    const auto known = std::ranges::find(facts.gpus, gpu.pci, &Gpu::pci);
-    if (known != facts.gpus.end() && known->total_mib) gpu.total_mib.reset();
-    facts::merge_gpu(facts.gpus, std::move(gpu));
+    add_listed_gpu(std::move(gpu), facts.gpus);
   }
   for (Outcome& outcome : std::exchange(transcript.outcomes, {})) {
     if (!is_device_step(outcome)) {
@@ -78,6 +78,8 @@ Prober::Prober(os::Environment environment, trace::Clock::duration timeout)
 os::Command Prober::command(std::vector<std::string> arguments, const facts::Change& change) const {
   arguments.insert(arguments.begin(), "gpuwhy-probe");
   os::Command command{probe_.number(), std::move(arguments), changed(environment_, change), change.raise_address_limit};
+  // This stops our PTX, but no program that carries native code.
+  command.environment.erase("CUDA_DISABLE_PTX_JIT");
   // The probe has no RPATH of its own, so the program's folders go round the search path, where the loader has them.
   if (!program_.rpath.empty() || !program_.runpath.empty()) {
     std::vector<std::string> folders = program_.rpath;
@@ -146,8 +148,7 @@ void Prober::try_cuda(Facts& facts, const CudaTrial& trial) {
         const int ordinal = next++;
         const Gpu* gpu = facts.gpu_with_ordinal(ordinal);
         if (gpu == nullptr || trial.only_ordinal.value_or(ordinal) != ordinal) continue;
-        const Skip skip =
-            reason_to_spare_(*gpu) != Skip::kNone ? reason_to_spare_(*gpu) : reason_to_skip(facts, result, *gpu);
+        const Skip skip = reason_to_skip(facts, choice_, result, *gpu);
         tried_one |= skip == Skip::kNone;
         if (skip == Skip::kNone) return ordinal;
         result.devices.push_back({.result = Result::kSkipped, .gpu = ordinal, .skip = skip});

@@ -1,9 +1,10 @@
-// Runs the probe, and decides on which GPUs it may make a context.
+// The Prober runs the probe, and records what it says.
 #pragma once
 
 #include <functional>
 #include <optional>
 
+#include "collect/gpu_choice.h"
 #include "collect/loader_search.h"
 #include "collect/transcript.h"
 #include "facts/facts.h"
@@ -29,8 +30,8 @@ class Prober {
   // From now on the probe looks for libraries in these folders too.
   void search_as(ProgramPaths program) { program_ = std::move(program); }
 
-  // From now on no context is made on a GPU for which this gives a reason.
-  void spare(std::function<facts::Skip(const facts::Gpu&)> reason) { reason_to_spare_ = std::move(reason); }
+  // From now on contexts are made for this purpose.
+  void choose(GpuChoice choice) { choice_ = std::move(choice); }
 
   os::Command command(std::vector<std::string> arguments, const facts::Change& change = {}) const;
   void ask_nvml(facts::Facts& facts);
@@ -53,7 +54,7 @@ class Prober {
   os::Descriptor probe_;
   os::Environment environment_;
   ProgramPaths program_;
-  std::function<facts::Skip(const facts::Gpu&)> reason_to_spare_ = [](const facts::Gpu&) { return facts::Skip::kNone; };
+  GpuChoice choice_;
   trace::Clock::duration timeout_;
   trace::Clock::duration patience_;
 };

@@ -18,6 +18,7 @@ constexpr std::array kVariables = {"CUDA_VISIBLE_DEVICES",
                                    "CUDA_DEVICE_ORDER",
                                    "CUDA_CACHE_PATH",
                                    "CUDA_CACHE_DISABLE",
+                                   "CUDA_DISABLE_PTX_JIT",
                                    "CUDA_MPS_PIPE_DIRECTORY",
                                    "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
                                    "CUDA_LAUNCH_BLOCKING",
@@ -49,11 +50,6 @@ void platform(const os::Root& root, const os::Environment& environment, Facts& f
     if (root.exists(path)) add_sign(facts, id, std::string(path) + " exists", path);
   }
   for (const auto& [name, id] : {std::pair{"KUBERNETES_SERVICE_HOST", "kubernetes"},
-                                 {"SLURM_JOB_ID", "slurm"},
-                                 {"PBS_JOBID", "other-scheduler"},
-                                 {"LSB_JOBID", "other-scheduler"},
-                                 {"SGE_TASK_ID", "other-scheduler"},
-                                 {"_CONDOR_SLOT", "other-scheduler"},
                                  {"container", "container"},
                                  {"APPTAINER_CONTAINER", "apptainer"},
                                  {"WSL_DISTRO_NAME", "wsl"}}) {

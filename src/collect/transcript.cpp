@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "facts/secrets.h"
 #include "facts/text.h"
 
 namespace gpuwhy::collect {
@@ -14,6 +15,14 @@ using facts::first_word;
 using facts::Gpu;
 using facts::Result;
 
+void set_fabric(Gpu& gpu, std::int64_t state, int status) {
+  constexpr int kDone = 3;
+  constexpr int kNotSupported = 3;
+  // The status means something only once the attempt to join is over.
+  if (state == kDone && status != 0 && status != kNotSupported) gpu.fabric_error = status;
+  if (state != 0) gpu.fabric_ready = state == kDone && !gpu.fabric_error;
+}
+
 void set_field(Gpu& gpu, std::string_view key, std::string_view value) {
   static const std::map<std::string_view, std::optional<int> Gpu::*> numbers = {
       {"minor", &Gpu::minor},
@@ -22,18 +31,20 @@ void set_field(Gpu& gpu, std::string_view key, std::string_view value) {
       {"memory_bus", &Gpu::memory_bus_bits},
       {"processes", &Gpu::processes},
       {"mig_instances", &Gpu::mig_instances},
+      {"recovery_action", &Gpu::recovery_action},
       {"link_width", &Gpu::link_width},
       {"max_link_width", &Gpu::max_link_width},
       {"link_generation", &Gpu::link_generation},
       {"max_link_generation", &Gpu::max_link_generation}};
-  static const std::map<std::string_view, std::optional<bool> Gpu::*> flags = {{"mig", &Gpu::mig},
-                                                                               {"vgpu", &Gpu::vgpu},
-                                                                               {"integrated", &Gpu::integrated},
-                                                                               {"licensed", &Gpu::licensed},
-                                                                               {"remap_pending", &Gpu::remap_pending},
-                                                                               {"remap_failed", &Gpu::remap_failed}};
+  static const std::map<std::string_view, std::optional<bool> Gpu::*> flags = {
+      {"mig", &Gpu::mig},
+      {"vgpu", &Gpu::vgpu},
+      {"integrated", &Gpu::integrated},
+      {"licensed", &Gpu::licensed},
+      {"remap_pending", &Gpu::remap_pending},
+      {"remap_failed", &Gpu::remap_failed},
+      {"retirement_pending", &Gpu::retirement_pending}};
   constexpr int kProhibited = 2;
-  constexpr int kFabricDone = 3;
   const std::int64_t number = facts::leading_number(value).value_or(0);
   if (numbers.contains(key)) gpu.*numbers.at(key) = facts::leading_int(value);
   if (flags.contains(key)) gpu.*flags.at(key) = number != 0;
@@ -42,9 +53,11 @@ void set_field(Gpu& gpu, std::string_view key, std::string_view value) {
   if (key == "pci") gpu.pci = facts::pci_key(value);
   if (key == "total") gpu.total_mib = number >> 20;
   if (key == "used") gpu.used_mib = number >> 20;
+  if (key == "reserved") gpu.reserved_mib = number >> 20;
+  if (key == "instance_uuid") gpu.instance_uuid = value;
   if (key == "ecc") gpu.uncorrected_errors = number;
   if (key == "throttle") gpu.slowdowns = slowdowns_in(number);
-  if (key == "fabric" && number != 0) gpu.fabric_ready = number == kFabricDone;
+  if (key == "fabric") set_fabric(gpu, number, facts::leading_int(first_word(value).second).value_or(0));
   if (key == "mode") {
     gpu.mode = number == 0             ? facts::ComputeMode::kDefault
                : number == kProhibited ? facts::ComputeMode::kProhibited
@@ -77,6 +90,14 @@ void Transcript::close(Result result, std::string detail, int code) {
   outcomes.push_back(std::move(outcome));
 }
 
+void Transcript::follow_instance(bool begins) {
+  if (instance && current.gpu) {
+    gpus[*current.gpu].instances.push_back(
+        {instance->uuid, instance->total_mib, instance->used_mib, instance->processes});
+  }
+  instance = begins ? std::optional(Gpu()) : std::nullopt;
+}
+
 void Transcript::hear(std::string_view line) {
   const auto [word, rest] = first_word(line);
   const int number = facts::leading_int(rest).value_or(0);
@@ -90,13 +111,14 @@ void Transcript::hear(std::string_view line) {
   if (word == "passed") close(Result::kPassed);
   if (word == "wrong") close(Result::kWrong, std::string(rest));
   if (word == "skipped") close(Result::kSkipped, std::string(rest));
-  if (word == "raised") close(Result::kError, "raised " + std::string(rest));
+  if (word == "raised") close(Result::kError, "raised " + facts::without_secrets(rest));
   if (word == "unloadable") close(Result::kUnloadable, std::string(rest));
   if (word == "unstartable")
     close(Result::kNotStarted, number == ENOENT ? "this system has no glibc loader" : std::strerror(number), number);
   if (word == "error") close(Result::kError, number < 0 ? "is missing from the library" : "", number);
   const auto [key, value] = first_word(rest);
-  if (word == "set" && current.gpu) set_field(gpus[*current.gpu], key, value);
+  if (word == "set" && current.gpu) set_field(instance ? *instance : gpus[*current.gpu], key, value);
+  if (word == "instance") follow_instance(key == "begins");
   if (word == "version") {
     version = key == "cuda" ? facts::Version::from_cuda_number(facts::leading_int(value).value_or(0))
                             : facts::Version::parse(value);
@@ -107,7 +129,7 @@ std::optional<facts::Crash> Transcript::end(const trace::Ending& ending, std::st
   using Kind = trace::Ending::Kind;
   const bool never_ran = !outcomes.empty() && outcomes.back().result == Result::kNotStarted;
   if (never_ran || (done && ending.kind == Kind::kExited)) return std::nullopt;
-  const std::string said(facts::trim(ending.output.substr(0, ending.output.find('\n'))));
+  const std::string said = facts::without_secrets(facts::trim(ending.output.substr(0, ending.output.find('\n'))));
   if (ending.kind == Kind::kNotStarted) {
     close(Result::kNotStarted, std::strerror(ending.status));
   } else if (ending.kind == Kind::kHung) {

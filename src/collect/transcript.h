@@ -21,7 +21,8 @@ struct Transcript {
   std::optional<int> count;
   std::optional<facts::Version> version;  // CUDA's from libcuda, the driver's from NVML
   std::map<int, facts::Gpu> gpus;
-  std::vector<facts::Frame> frames;  // sent only by a probe that is not traced
+  std::optional<facts::Gpu> instance;  // the MIG instance that is being described
+  std::vector<facts::Frame> frames;    // sent only by a probe that is not traced
   bool done = false;
 
   void hear(std::string_view line);
@@ -29,6 +30,7 @@ struct Transcript {
   std::optional<facts::Crash> end(const trace::Ending& ending, std::string_view program);
 
  private:
+  void follow_instance(bool begins);
   void close(facts::Result result, std::string detail = {}, int code = 0);
 };
 

@@ -116,7 +116,9 @@ void from_xids(Case& seen) {
   for (const facts::Xid& xid : seen.facts.xids) {
     const auto* kind = knowledge::find_xid(xid.code);
     // Another program's fault in the past says nothing of the probe's.
-    if (kind == nullptr || kind->sign.empty() || (seen.facts.live && kind->sign == "xid-application")) continue;
+    if (kind == nullptr || kind->sign.empty() || xid.is_harmless() ||
+        (seen.facts.live && kind->sign == "xid-application"))
+      continue;
     const std::string times = xid.count > 1 ? fmt::format(", {} times", xid.count) : "";
     seen.add_from_log(
         {kind->sign,

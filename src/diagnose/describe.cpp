@@ -87,7 +87,9 @@ std::string describe_gpus(const std::vector<facts::Gpu>& gpus) {
   return facts::join(parts, ", ");
 }
 
-std::string name_gpus(const std::vector<int>& numbers) {
+std::string name_gpus(std::vector<int> numbers) {
+  // A GPU's MIG instances share its number.
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
   if (numbers.size() <= 1) return "GPU " + facts::join_numbers(numbers, "");
   return fmt::format("GPUs {} and {}", facts::join_numbers(std::vector(numbers.begin(), numbers.end() - 1), ", "),
                      numbers.back());

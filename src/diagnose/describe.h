@@ -20,6 +20,6 @@ std::string describe_stack(const facts::Crash& crash);
 // "2 x Tesla T4 (sm_75, 15 GiB)"
 std::string describe_gpus(const std::vector<facts::Gpu>& gpus);
 // "GPU 1", "GPUs 0, 2 and 4"
-std::string name_gpus(const std::vector<int>& numbers);
+std::string name_gpus(std::vector<int> numbers);
 
 }  // namespace gpuwhy::diagnose

@@ -9,10 +9,10 @@ namespace gpuwhy::diagnose {
 Diagnosis diagnose(const facts::Facts& facts) {
   const Case seen(facts);
   Verdicts verdicts;
-  for (const auto judge : {judge_experiments, judge_hardware, judge_kernel_module, judge_driver_state, judge_access,
-                           judge_visibility, judge_driver_library, judge_device, judge_build, judge_passed_probe,
-                           judge_framework_builds, judge_cuda_libraries, judge_companions, judge_program, judge_load,
-                           judge_planned_access, judge_planned_image, judge_pod}) {
+  for (const auto judge : {judge_experiments, judge_hardware, judge_service, judge_kernel_module, judge_driver_state,
+                           judge_access, judge_visibility, judge_driver_library, judge_device, judge_build,
+                           judge_passed_probe, judge_framework_builds, judge_cuda_libraries, judge_companions,
+                           judge_program, judge_load, judge_planned_access, judge_planned_image, judge_pod}) {
     judge(seen, verdicts);
   }
   judge_clues(seen, verdicts, knowledge::clues());
@@ -24,6 +24,9 @@ Diagnosis diagnose(const facts::Facts& facts) {
   }
   diagnosis.next_step = next_step(seen, diagnosis);
   diagnosis.notes = notes(seen, diagnosis);
+  if (const facts::Sign* over = facts.find_sign("trouble-is-over"))
+    diagnosis.notes.push_back("The text shows that an earlier error is over: " + over->text + " (" +
+                              over->origin.source + ")");
   diagnosis.unchecked = unchecked(seen);
   return diagnosis;
 }

@@ -52,7 +52,8 @@ void list_gpus(const Facts& facts, Lister& list) {
     if (gpu.link_width)
       list.put(kDevice, "PCIe link",
                fmt::format("generation {} x{}", gpu.max_link_generation.value_or(0), *gpu.link_width));
-    if (gpu.uncorrected_errors > 0 || gpu.remap_pending == true || gpu.remap_failed == true)
+    if (gpu.uncorrected_errors > 0 || gpu.remap_pending == true || gpu.remap_failed == true ||
+        gpu.retirement_pending == true)
       list.put(kDevice, "memory errors", "some");
   }
   if (const auto failing = facts.cuda ? std::ranges::count_if(facts.cuda->devices, &facts::Outcome::failed) : 0;

@@ -25,12 +25,27 @@ double link_rate(int generation, int width) {
   return kGigabytesPerLane.at(std::clamp<size_t>(generation, 1, kGigabytesPerLane.size()) - 1) * 1e9 * width;
 }
 
+struct Link {
+  int generation = 0;
+  int width = 0;
+
+  double rate() const { return link_rate(generation, width); }
+  bool operator==(const Link&) const = default;
+};
+
+// The link that it has, which a slot or the host may keep below what the GPU can do.
+Link link_of(const facts::Facts& facts, const Gpu& gpu) {
+  const facts::UnderLoad* load = load_of(facts, gpu);
+  const int generation = load == nullptr ? 0 : load->link_generation.value_or(0);
+  const auto width = load == nullptr ? gpu.link_width : std::max(load->link_width, gpu.link_width);
+  return {std::max(generation, least_generation(gpu)), width.value_or(0)};
+}
+
 void expect_of_link(const facts::Facts& facts, const Gpu& gpu, Comparison& comparison) {
-  // Half the lanes is how many slots and cloud machines are wired, so only less than that is a shortfall.
-  const int width = std::max(gpu.link_width.value_or(0), gpu.max_link_width.value_or(0) / 2);
-  if (gpu.max_link_generation > 0 && width > 0 && !has_faster_link(facts, gpu)) {
-    comparison.expected = link_rate(gpu.max_link_generation.value_or(1), width) * kEfficiency;
-    comparison.basis = fmt::format("PCIe {} x{}", gpu.max_link_generation.value_or(1), width);
+  const Link link = link_of(facts, gpu);
+  if (link.generation > 0 && link.width > 0 && !has_faster_link(facts, gpu)) {
+    comparison.expected = link.rate() * kEfficiency;
+    comparison.basis = fmt::format("PCIe {} x{}", link.generation, link.width);
   } else if (!facts.live) {
     // A text seldom shows the link, so the slowest that is usual for a GPU of that age must do.
     constexpr int kMaxwell = 50;
@@ -60,6 +75,40 @@ bool has_it_all(const facts::Facts& facts, const Gpu& gpu) {
   return gpu.mig != true && gpu.vgpu != true && !knowledge::vgpu_profile(gpu.name) && gpu.integrated != true &&
          facts.find_sign("sharing-hook") == nullptr && facts.find_sign("mps") == nullptr &&
          !(facts.test && std::ranges::any_of(facts.test->gpus, is_shared));
+}
+
+// Some models are sold under one name with two kinds of memory.
+bool is_same_model(const Gpu& a, const Gpu& b) {
+  return a.name == b.name && a.memory_bus_bits == b.memory_bus_bits &&
+         std::abs(a.total_mib.value_or(0) - b.total_mib.value_or(0)) * 10 <= a.total_mib.value_or(0);
+}
+
+// The median of the other GPUs of its model.
+std::optional<double> siblings_of(const facts::Facts& facts, const Comparison& one,
+                                  const std::vector<Comparison>& all) {
+  std::vector<const Comparison*> others;
+  for (const Comparison& other : all) {
+    if (other.gpu != one.gpu && is_same_model(*other.gpu, *one.gpu) &&
+        other.measurement.trial == one.measurement.trial && other.measurement.value && has_it_all(facts, *other.gpu))
+      others.push_back(&other);
+  }
+  if (others.empty()) return std::nullopt;
+  // A desktop's slots differ, so each figure is scaled to this GPU's link. Among a server's many, they should not.
+  constexpr size_t kServer = 3;
+  const auto is_like_first = [&](const Comparison* other) {
+    return link_of(facts, *other->gpu) == link_of(facts, *others.front()->gpu);
+  };
+  const bool slots_may_differ = others.size() < kServer || knowledge::is_consumer_gpu(one.gpu->name) ||
+                                !std::ranges::all_of(others, is_like_first);
+  std::vector<double> values;
+  for (const Comparison* other : others) {
+    const double own = link_of(facts, *one.gpu).rate();
+    const double theirs = link_of(facts, *other->gpu).rate();
+    const bool is_scaled = crosses_link(one.measurement.trial) && slots_may_differ && own > 0 && theirs > own;
+    values.push_back(other->measurement.value.value_or(0) * (is_scaled ? own / theirs : 1));
+  }
+  std::ranges::sort(values);
+  return values[values.size() / 2];
 }
 
 std::vector<Comparison> gather(const facts::Facts& facts, const std::vector<Gpu>& gpus) {
@@ -95,6 +144,18 @@ bool Comparison::is_below_siblings() const {
 
 bool crosses_link(Trial trial) { return trial == Trial::kToDevice || trial == Trial::kToHost; }
 
+const facts::UnderLoad* load_of(const facts::Facts& facts, const Gpu& gpu) {
+  if (!facts.test) return nullptr;
+  const auto found = std::ranges::find(facts.test->gpus, gpu.ordinal, &facts::UnderLoad::gpu);
+  return found == facts.test->gpus.end() ? nullptr : &*found;
+}
+
+int least_generation(const Gpu& gpu) {
+  // NVML's maximum heeds the host's, but a virtual machine does not know that, and its host may be this old.
+  constexpr int kOldestHost = 3;
+  return std::min(gpu.max_link_generation.value_or(0), kOldestHost);
+}
+
 bool has_faster_link(const facts::Facts& facts, const Gpu& gpu) {
   constexpr double kMargin = 1.5;
   const auto outruns = [&](const Measurement& one) {
@@ -111,20 +172,7 @@ std::vector<Comparison> compare_speeds(const facts::Facts& facts, const std::vec
     if (!has_it_all(facts, *one.gpu) || trial == Trial::kToPeer || trial == Trial::kMemory) continue;
     if (crosses_link(trial)) expect_of_link(facts, *one.gpu, one);
     if (trial == Trial::kWithin) expect_of_memory(*one.gpu, one);
-    std::vector<double> others;
-    int widest = 0;
-    for (const Comparison& other : all) {
-      if (other.gpu != one.gpu && other.gpu->name == one.gpu->name && other.measurement.trial == trial &&
-          other.measurement.value && has_it_all(facts, *other.gpu)) {
-        others.push_back(*other.measurement.value);
-        widest = std::max(widest, other.gpu->link_width.value_or(0));
-      }
-    }
-    std::ranges::sort(others);
-    // A desktop's second slot has half the lanes. Among many alike, such a link is the odd one.
-    const bool is_second_slot =
-        crosses_link(trial) && others.size() < 3 && one.gpu->link_width.value_or(0) * 2 == widest && widest > 0;
-    if (!others.empty()) one.siblings = others[others.size() / 2] / (is_second_slot ? 2 : 1);
+    one.siblings = siblings_of(facts, one, all);
   }
   return all;
 }

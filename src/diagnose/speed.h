@@ -25,6 +25,10 @@ struct Comparison {
 std::vector<Comparison> compare_speeds(const facts::Facts& facts, const std::vector<facts::Gpu>& gpus);
 
 bool crosses_link(facts::Trial trial);
+// Null if it was not tested.
+const facts::UnderLoad* load_of(const facts::Facts& facts, const facts::Gpu& gpu);
+// The PCIe generation that its link must reach under load.
+int least_generation(const facts::Gpu& gpu);
 // True where copies outrun the PCIe link that NVML reports, as on Grace Hopper, whose real link is another.
 bool has_faster_link(const facts::Facts& facts, const facts::Gpu& gpu);
 

@@ -60,6 +60,9 @@ inline const char* cause_of_wrong_libcuda(const facts::Library& library) {
                                                        : "libcuda-shadowed";
 }
 
+// Of a GPU that is broken: a fault if it is the user's, or the machine is checked as a whole.
+Standing standing_of_broken(const Case& seen, bool is_users);
+
 // True for a real pod whose spec asks for no GPU, and that has none.
 bool was_given_no_gpu(const Case& seen);
 
@@ -82,6 +85,7 @@ void judge_driver_state(const Case& seen, Verdicts& verdicts);
 void judge_experiments(const Case& seen, Verdicts& verdicts);
 void judge_hardware(const Case& seen, Verdicts& verdicts);
 void judge_kernel_module(const Case& seen, Verdicts& verdicts);
+void judge_service(const Case& seen, Verdicts& verdicts);
 void judge_visibility(const Case& seen, Verdicts& verdicts);
 
 }  // namespace gpuwhy::diagnose

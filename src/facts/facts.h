@@ -23,6 +23,10 @@ struct Xid {
   std::string text;
   Origin origin;
   std::uint64_t count = 1;
+  std::uint64_t last_position = 0;  // of a repeat
+
+  // NVLink says so of an error that it has recovered from.
+  bool is_harmless() const { return contains(lower(text), " nonfatal "); }
 };
 
 struct Unchecked {
@@ -52,6 +56,7 @@ struct Facts {
   Fact<bool> secure_boot;
   Fact<bool> uvm_loaded;
   Fact<int> uvm_major;
+  Fact<int> uvm_users;  // before any probe; every CUDA process is one
   Fact<int> pci_gpu_count;
   Fact<std::int64_t> address_limit_mib;  // absent when unlimited
   Fact<std::int64_t> hard_address_limit_mib;
@@ -70,6 +75,7 @@ struct Facts {
   std::vector<Image> images;
   std::vector<Bandwidth> bandwidths;
   std::vector<Crash> crashes;
+  std::optional<Allocation> allocation;
   std::optional<ProbeRun> cuda;
   std::optional<ProbeRun> nvml;
   std::optional<Python> python;

@@ -20,7 +20,7 @@ inline Names names(Result) {
 }
 inline Names names(Skip) {
   return {"none",          "held",        "prohibited", "low-memory", "not-allocated",
-          "another-works", "out-of-time", "in-use",     "not-chosen"};
+          "another-works", "out-of-time", "in-use",     "not-chosen", "use-unknown"};
 }
 // These are also the steps of the probe.
 inline Names names(Trial) {
@@ -52,6 +52,7 @@ void fields(Is<Xid> auto& it, auto visit) {
   visit("pci", it.pci);
   visit("text", it.text);
   visit("count", it.count);
+  visit("last_position", it.last_position);
   fields(it.origin, visit);
 }
 
@@ -67,6 +68,14 @@ void fields(Is<PciDevice> auto& it, auto visit) {
   visit("driver", it.driver);
   visit("answers", it.answers);
   visit("has_memory", it.has_memory);
+  visit("is_virtual", it.is_virtual);
+}
+
+void fields(Is<Allocation> auto& it, auto visit) {
+  visit("first_list", it.first_list);
+  visit("gpus", it.gpus);
+  visit("indices", it.indices);
+  visit("has_whole_node", it.has_whole_node);
 }
 
 void fields(Is<DeviceNode> auto& it, auto visit) {
@@ -240,11 +249,19 @@ void fields(Is<LoadTest> auto& it, auto visit) {
   visit("cublas", it.cublas);
 }
 
+void fields(Is<MigInstance> auto& it, auto visit) {
+  visit("uuid", it.uuid);
+  visit("total_mib", it.total_mib);
+  visit("used_mib", it.used_mib);
+  visit("processes", it.processes);
+}
+
 void fields(Is<Gpu> auto& it, auto visit) {
   visit("name", it.name);
   visit("uuid", it.uuid);
   visit("pci", it.pci);
   visit("slowdowns", it.slowdowns);
+  visit("instances", it.instances);
   for_each_optional_field([&](const char* key, auto member) { visit(key, it.*member); });
   fields(it.origin, visit);
 }
@@ -269,6 +286,7 @@ void fields(Is<Facts> auto& it, auto visit) {
   visit("secure_boot", it.secure_boot);
   visit("uvm_loaded", it.uvm_loaded);
   visit("uvm_major", it.uvm_major);
+  visit("uvm_users", it.uvm_users);
   visit("pci_gpu_count", it.pci_gpu_count);
   visit("address_limit_mib", it.address_limit_mib);
   visit("hard_address_limit_mib", it.hard_address_limit_mib);
@@ -286,6 +304,7 @@ void fields(Is<Facts> auto& it, auto visit) {
   visit("images", it.images);
   visit("bandwidths", it.bandwidths);
   visit("crashes", it.crashes);
+  visit("allocation", it.allocation);
   visit("cuda_probe", it.cuda);
   visit("nvml_probe", it.nvml);
   visit("python", it.python);

@@ -12,7 +12,15 @@ namespace gpuwhy::facts {
 
 enum class ComputeMode { kDefault, kExclusive, kProhibited };
 
-// What is known of one GPU. An empty field was not seen.
+struct MigInstance {
+  std::string uuid;  // "MIG-..."
+  std::optional<std::int64_t> total_mib;
+  std::optional<std::int64_t> used_mib;
+  std::optional<int> processes;
+};
+
+// What is known of one GPU. An empty field was not seen. Where CUDA lists several MIG instances of a GPU, there is a
+// record for each, and they share an index.
 struct Gpu {
   std::string name;
   std::string uuid;
@@ -25,20 +33,26 @@ struct Gpu {
   std::optional<ComputeMode> mode;
   std::optional<std::int64_t> total_mib;
   std::optional<std::int64_t> used_mib;
+  std::optional<std::int64_t> reserved_mib;  // the part of used_mib that the driver keeps for itself
   std::optional<int> utilisation;
   std::optional<int> processes;
 
   std::optional<bool> mig;
   std::optional<int> mig_instances;
+  std::vector<MigInstance> instances;
+  std::optional<std::string> instance_uuid;  // of the one that has this ordinal
   std::optional<bool> vgpu;
   std::optional<bool> licensed;
 
   std::optional<std::int64_t> uncorrected_errors;  // since the driver was loaded
   std::optional<bool> remap_pending;
   std::optional<bool> remap_failed;
+  std::optional<bool> retirement_pending;  // of a bad page, which stays in use until then
   std::optional<bool> needs_reset;
-  std::optional<bool> unreadable;  // nvidia-smi prints ERR! for its fields
+  std::optional<int> recovery_action;  // as NVML numbers them; 0 is none
+  std::optional<bool> unreadable;      // nvidia-smi prints ERR! for its fields
   std::optional<bool> fabric_ready;
+  std::optional<int> fabric_error;     // how joining the fabric ended, as an error of NVML
   std::vector<std::string> slowdowns;  // active reasons, other than idling or the ordinary power cap
   std::optional<int> link_width;
   std::optional<int> max_link_width;
@@ -64,18 +78,23 @@ void for_each_optional_field(Visitor visit) {
   visit("compute_mode", &Gpu::mode);
   visit("total_mib", &Gpu::total_mib);
   visit("used_mib", &Gpu::used_mib);
+  visit("reserved_mib", &Gpu::reserved_mib);
   visit("utilisation", &Gpu::utilisation);
   visit("processes", &Gpu::processes);
   visit("mig", &Gpu::mig);
   visit("mig_instances", &Gpu::mig_instances);
+  visit("instance_uuid", &Gpu::instance_uuid);
   visit("vgpu", &Gpu::vgpu);
   visit("licensed", &Gpu::licensed);
   visit("uncorrected_errors", &Gpu::uncorrected_errors);
   visit("remap_pending", &Gpu::remap_pending);
   visit("remap_failed", &Gpu::remap_failed);
+  visit("retirement_pending", &Gpu::retirement_pending);
   visit("needs_reset", &Gpu::needs_reset);
+  visit("recovery_action", &Gpu::recovery_action);
   visit("unreadable", &Gpu::unreadable);
   visit("fabric_ready", &Gpu::fabric_ready);
+  visit("fabric_error", &Gpu::fabric_error);
   visit("link_width", &Gpu::link_width);
   visit("max_link_width", &Gpu::max_link_width);
   visit("link_generation", &Gpu::link_generation);

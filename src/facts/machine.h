@@ -13,10 +13,20 @@ namespace gpuwhy::facts {
 struct PciDevice {
   std::string address;
   int device_id = 0;
-  bool is_switch = false;  // an NVSwitch, not a GPU
-  std::string driver;      // the kernel driver bound to it
-  bool answers = true;     // false when its configuration space reads all ones
-  bool has_memory = true;  // false when the firmware gave its BARs no addresses
+  bool is_switch = false;   // an NVSwitch, not a GPU
+  std::string driver;       // the kernel driver bound to it
+  bool answers = true;      // false when its configuration space reads all ones
+  bool has_memory = true;   // false when the firmware gave its BARs no addresses
+  bool is_virtual = false;  // a function that its GPU offers to virtual machines
+};
+
+// What a batch scheduler gave the job, apart from the variables that the user may have changed since.
+struct Allocation {
+  std::optional<std::string> first_list;  // CUDA_VISIBLE_DEVICES as the job began; empty if it was not set
+  // The rest is Slurm's own answer, which is asked for only when no variable names a GPU.
+  std::optional<int> gpus;  // on each node; empty if Slurm does not hand out this node's GPUs, or did not say
+  std::vector<int> indices;
+  bool has_whole_node = false;
 };
 
 enum class Access {

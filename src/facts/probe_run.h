@@ -31,7 +31,18 @@ struct Crash {
 };
 
 enum class Result { kPassed, kError, kCrash, kHang, kWrong, kUnloadable, kNotStarted, kSkipped };
-enum class Skip { kNone, kHeld, kProhibited, kLowMemory, kNotAllocated, kAnotherWorks, kOutOfTime, kInUse, kNotChosen };
+enum class Skip {
+  kNone,
+  kHeld,
+  kProhibited,
+  kLowMemory,
+  kNotAllocated,
+  kAnotherWorks,
+  kOutOfTime,
+  kInUse,
+  kNotChosen,
+  kUseUnknown
+};
 
 struct Outcome {
   Result result = Result::kPassed;

@@ -99,17 +99,25 @@ class Reader {
   std::vector<const char*> path_ = {"facts"};
 };
 
-// Of its opening brace. A snapshot may stand anywhere in a post; a report, or one with its keys sorted, only first.
-size_t start_of_document(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  const size_t key = text.rfind("\"format\"", text.find("\"gpuwhy-snapshot\""));
-  const size_t brace = key == 0 || key == std::string_view::npos ? key : text.find_last_not_of(kSpace, key - 1);
-  if (contains(text, "\"gpuwhy-snapshot\"") && brace < text.size() && text[brace] == '{') return brace;
-  size_t start = text.find_first_not_of(kSpace, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-  if (start < text.size() && text.substr(start).starts_with("```"))
-    start = text.find_first_not_of(kSpace, text.find('\n', start));
-  return start < text.size() && text[start] == '{' && contains(text, "\"module_blacklist\"") ? start
-                                                                                             : std::string_view::npos;
+constexpr std::string_view kBlank = " \t\r\n";
+
+// The place of the first "{" that these words follow, with any white space between them.
+size_t opening_with(std::string_view text, std::initializer_list<std::string_view> tokens) {
+  for (size_t key = 0; (key = text.find(*tokens.begin(), key + 1)) != std::string_view::npos;) {
+    size_t at = key;
+    const auto comes_next = [&](std::string_view token) {
+      at = std::min(text.find_first_not_of(kBlank, at), text.size());
+      // Any version will do.
+      const size_t length =
+          token == "1" ? std::min(text.find_first_not_of("0123456789", at), text.size()) - at : token.size();
+      const bool matches = token == "1" || text.substr(at).starts_with(token);
+      at += length;
+      return matches;
+    };
+    const size_t brace = text.find_last_not_of(kBlank, key - 1);
+    if (brace < text.size() && text[brace] == '{' && std::ranges::all_of(tokens, comes_next)) return brace;
+  }
+  return std::string_view::npos;
 }
 
 // Also holds it to the limits, as the parser's own way to watch the depth takes quadratic time.
@@ -132,10 +140,22 @@ size_t length_of_document(std::string_view text) {
 
 }  // namespace
 
-bool is_snapshot(std::string_view start) { return start_of_document(start) != std::string_view::npos; }
+size_t snapshot_start(std::string_view text, bool is_first) {
+  const size_t marked = std::min(opening_with(text, {"\"format\"", ":", "\"gpuwhy-snapshot\""}),
+                                 opening_with(text, {"\"schema\"", ":", "1", ",", "\"status\"", ":"}));
+  size_t start = text.find_first_not_of(kBlank, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  if (start < text.size() && text.substr(start).starts_with("```"))
+    start = text.find_first_not_of(kBlank, text.find('\n', start));
+  // One whose keys were sorted is known only by its facts.
+  const bool is_sorted =
+      is_first && start < text.size() && text[start] == '{' && contains(text.substr(0, marked), "\"module_blacklist\"");
+  return is_sorted ? start : marked;
+}
+
+bool is_snapshot(std::string_view start) { return snapshot_start(start) != std::string_view::npos; }
 
 std::string_view snapshot_within(std::string_view text) {
-  text.remove_prefix(std::min(start_of_document(text), text.size()));
+  text.remove_prefix(std::min(snapshot_start(text), text.size()));
   return text.substr(0, length_of_document(text));
 }
 

@@ -18,6 +18,8 @@ struct SnapshotError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Of the opening brace of a snapshot or a JSON report, or npos. `is_first` is false for a later part of a file.
+size_t snapshot_start(std::string_view text, bool is_first = true);
 // True if a text that starts so holds a snapshot or a JSON report, whole or not.
 bool is_snapshot(std::string_view start);
 // The part of such a text that is the snapshot. Throws SnapshotError past a limit.

@@ -1,11 +1,11 @@
-// Which GPUs the user sees and may use, by the rules of the driver and of the schedulers.
+// These functions tell which GPUs the user sees, and how to change that. allocation.h tells which are theirs.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "facts/facts.h"
+#include "facts/allocation.h"
 
 namespace gpuwhy::facts {
 
@@ -15,16 +15,6 @@ bool names_gpu(const std::string& entry, const Gpu& gpu);
 // The entries of CUDA_VISIBLE_DEVICES that the driver accepts, in order. Where `gpus` is empty, only their form is
 // judged.
 std::vector<std::string> accepted_entries(std::string_view value, const std::vector<Gpu>& gpus);
-
-// True in a batch job or a pod, where a scheduler and not the user decides who has which GPU.
-bool is_scheduled(const Facts& facts);
-bool is_job_without_gpu(const Facts& facts);
-
-// True in a privileged pod that sees several GPUs, when nothing says which are its own.
-bool is_allocation_unknown(const Facts& facts);
-
-// False if a scheduler gave the user other GPUs than this one, or none.
-bool is_allocated(const Facts& facts, const Gpu& gpu);
 
 // The change that leaves only this GPU visible.
 Change selecting(const Facts& facts, const Gpu& gpu);

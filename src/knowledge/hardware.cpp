@@ -90,7 +90,8 @@ const XidKind* find_xid(int code) {
   static const auto all = [] {
     std::map<int, XidKind> by_code;
     for (const Entry& row : read_rows("xid")) {
-      by_code[std::stoi(row.text("xid"))] = {row.text("meaning"), row.text("sign") == "-" ? "" : row.text("sign")};
+      by_code[std::stoi(row.text("xid"))] = {row.text("meaning"), row.text("sign") == "-" ? "" : row.text("sign"),
+                                             row.text("needs_service") == "yes"};
     }
     return by_code;
   }();

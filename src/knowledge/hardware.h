@@ -36,9 +36,11 @@ std::optional<char> vgpu_profile(std::string_view name);
 
 struct XidKind {
   std::string meaning;
-  std::string sign;  // empty if it only follows from another
+  std::string sign;            // empty if it only follows from another
+  bool needs_service = false;  // NVIDIA prescribes a reset or more
 };
 
+constexpr int kRecoveryActionXid = 154;
 const XidKind* find_xid(int code);
 
 }  // namespace gpuwhy::knowledge

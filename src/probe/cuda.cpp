@@ -12,7 +12,7 @@ constexpr unsigned kBlockSize = 256;
 
 unsigned pattern(unsigned index) { return index * 2654435761U + 1; }
 
-void say_uuid(const Uuid& uuid) {
+void say_uuid(const char* key, const char* kind, const Uuid& uuid) {
   constexpr char kDigits[] = "0123456789abcdef";
   char text[40] = {};
   char* out = text;
@@ -21,7 +21,7 @@ void say_uuid(const Uuid& uuid) {
     *out++ = kDigits[uuid.bytes[i] >> 4];
     *out++ = kDigits[uuid.bytes[i] & 15];
   }
-  say("set uuid GPU-%s", text);
+  say("set %s %s-%s", key, kind, text);
 }
 
 bool describe(const Library& driver, int ordinal) {
@@ -33,7 +33,9 @@ bool describe(const Library& driver, int ordinal) {
   if (driver.call<DeviceGetName>("cuDeviceGetName", text, kRoom, device) == 0) say("set name %s", text);
   if (driver.call<DeviceGetPCIBusId>("cuDeviceGetPCIBusId", text, kRoom, device) == 0) say("set pci %s", text);
   Uuid uuid{};
-  if (driver.call<DeviceGetUuid>("cuDeviceGetUuid", &uuid, device) == 0) say_uuid(uuid);
+  if (driver.call<DeviceGetUuid>("cuDeviceGetUuid", &uuid, device) == 0) say_uuid("uuid", "GPU", uuid);
+  // Of a GPU in MIG mode, this form gives the instance's.
+  if (driver.call<DeviceGetUuid>("cuDeviceGetUuid_v2", &uuid, device) == 0) say_uuid("instance_uuid", "MIG", uuid);
   std::size_t total = 0;
   if (driver.call<DeviceTotalMem_v2>("cuDeviceTotalMem_v2", &total, device) == 0) say("set total %zu", total);
 

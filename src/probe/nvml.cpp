@@ -35,12 +35,9 @@ class Queries {
 
   void use() const {
     number("mode", "nvmlDeviceGetComputeMode");
-    Memory memory{};
-    if (ask<DeviceGetMemoryInfo>("nvmlDeviceGetMemoryInfo", &memory)) {
-      say("set total %llu", memory.total);
-      say("set used %llu", memory.used);
-    }
-    processes();
+    occupancy();
+    MemoryV2 memory{.version = kMemoryV2Version};
+    if (ask<DeviceGetMemoryInfoV2>("nvmlDeviceGetMemoryInfo_v2", &memory)) say("set reserved %llu", memory.reserved);
     mig();
   }
 
@@ -73,8 +70,17 @@ class Queries {
     number("max_link_width", "nvmlDeviceGetMaxPcieLinkWidth");
     number("link_generation", "nvmlDeviceGetCurrPcieLinkGeneration");
     number("max_link_generation", "nvmlDeviceGetMaxPcieLinkGeneration");
+  }
+
+  // What the driver says must be done to the GPU.
+  void service() const {
+    number("retirement_pending", "nvmlDeviceGetRetiredPagesPendingStatus");
+    FieldValue action{.field = kRecoveryActionField};
+    if (ask<DeviceGetFieldValues>("nvmlDeviceGetFieldValues", 1, &action) && action.result == 0)
+      say("set recovery_action %u", static_cast<unsigned>(action.value));
     FabricInfo fabric{};
-    if (ask<DeviceGetFabricInfo>("nvmlDeviceGetGpuFabricInfo", &fabric)) say("set fabric %d", fabric.state);
+    if (ask<DeviceGetFabricInfo>("nvmlDeviceGetGpuFabricInfo", &fabric))
+      say("set fabric %d %d", fabric.state, fabric.status);
   }
 
   void load() const {
@@ -103,6 +109,15 @@ class Queries {
     if (ask<DeviceGetUnsigned>(symbol, &value)) say("set %s %u", key, value);
   }
 
+  void occupancy() const {
+    Memory memory{};
+    if (ask<DeviceGetMemoryInfo>("nvmlDeviceGetMemoryInfo", &memory)) {
+      say("set total %llu", memory.total);
+      say("set used %llu", memory.used);
+    }
+    processes();
+  }
+
   // Only the count is used: the entries' size differs between drivers, and their ids may be another namespace's.
   void processes() const {
     const char* symbol = library_.newest(
@@ -121,11 +136,22 @@ class Queries {
     say("set mig %u", current);
     if (current == 0 || !library_.has("nvmlDeviceGetMigDeviceHandleByIndex")) return;
     unsigned instances = 0;
+    bool is_complete = true;
     for (unsigned i = 0; i < kMaxMigInstances; ++i) {
       Device instance = nullptr;
-      instances += ask<DeviceGetMigDeviceHandleByIndex>("nvmlDeviceGetMigDeviceHandleByIndex", i, &instance) ? 1 : 0;
+      const Result result =
+          library_.call<DeviceGetMigDeviceHandleByIndex>("nvmlDeviceGetMigDeviceHandleByIndex", device_, i, &instance);
+      // An instance that the user may not see is still there.
+      is_complete = is_complete && (result == 0 || result == kNotFound || result == kInvalidArgument);
+      if (result != 0) continue;
+      ++instances;
+      say("instance begins");
+      const Queries part(library_, instance);
+      part.text("uuid", "nvmlDeviceGetUUID");
+      part.occupancy();
+      say("instance ends");
     }
-    say("set mig_instances %u", instances);
+    if (is_complete) say("set mig_instances %u", instances);
   }
 
   template <typename Feature>
@@ -177,6 +203,7 @@ void probe_nvml(bool keeps_watch) {
     queries.use();
     queries.virtualisation();
     queries.health();
+    queries.service();
   });
   library.call<Shutdown>("nvmlShutdown");
 }

@@ -6,6 +6,8 @@ namespace gpuwhy::probe::nvml {
 using Result = int;
 using Device = void*;
 
+constexpr Result kInvalidArgument = 2;
+constexpr Result kNotFound = 6;
 constexpr Result kInsufficientSize = 7;
 constexpr Result kGpuIsLost = 15;
 constexpr Result kResetRequired = 16;
@@ -13,6 +15,7 @@ constexpr int kUncorrectedErrors = 1;
 constexpr int kVolatileCounter = 0;
 constexpr int kGpuSensor = 0;
 constexpr int kProcessorClock = 1;
+constexpr unsigned kRecoveryActionField = 230;
 
 // The _v2 form ends in 16 reserved bytes where _v3 has its longer bus id, so both fit.
 struct PciInfo {
@@ -29,6 +32,25 @@ struct Memory {
   unsigned long long total;
   unsigned long long free;
   unsigned long long used;
+};
+
+struct MemoryV2 {
+  unsigned version;
+  unsigned long long total;
+  unsigned long long reserved;
+  unsigned long long free;
+  unsigned long long used;
+};
+constexpr unsigned kMemoryV2Version = sizeof(MemoryV2) | 2U << 24U;
+
+struct FieldValue {
+  unsigned field;
+  unsigned scope;
+  long long timestamp;
+  long long latency;
+  int type;
+  Result result;
+  unsigned long long value;  // a union, of which a small number fills only the low half
 };
 
 struct LicenceFeatureV3 {
@@ -79,6 +101,8 @@ using DeviceGetOfKind = Result(Device, int, unsigned*);
 using DeviceGetPair = Result(Device, unsigned*, unsigned*);
 using DeviceGetPciInfo = Result(Device, PciInfo*);
 using DeviceGetMemoryInfo = Result(Device, Memory*);
+using DeviceGetMemoryInfoV2 = Result(Device, MemoryV2*);
+using DeviceGetFieldValues = Result(Device, int, FieldValue*);
 using DeviceGetProcesses = Result(Device, unsigned*, void*);
 using DeviceGetMigDeviceHandleByIndex = Result(Device, unsigned, Device*);
 using DeviceGetTotalEccErrors = Result(Device, int, int, unsigned long long*);

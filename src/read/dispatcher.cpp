@@ -14,30 +14,7 @@ const knowledge::Pattern& trouble_words() {
   return words;
 }
 
-size_t character_start(std::string_view text, size_t at) {
-  while (at > 0 && at < text.size() && (text[at] & 0xC0) == 0x80) --at;
-  return at;
-}
-
 }  // namespace
-
-facts::Origin Line::origin(facts::Strength strength) const {
-  return {fmt::format("{}:{}", file, number), strength, place, position};
-}
-
-std::string Line::quote(size_t begin, size_t end) const {
-  constexpr size_t kLength = 200;
-  if (text.size() <= kLength) return std::string(text);
-  const size_t margin = (kLength - std::min(end - begin, kLength)) / 2;
-  const size_t first = character_start(text, std::min(begin - std::min(begin, margin), text.size() - kLength));
-  const size_t last = character_start(text, std::min(first + kLength, text.size()));
-  return fmt::format("{}{}{}", first > 0 ? "..." : "", text.substr(first, last - first),
-                     last < text.size() ? "..." : "");
-}
-
-facts::Sign Line::sign(std::string id, std::string_view detail) const {
-  return {std::move(id), quote(), std::string(detail), origin()};
-}
 
 void Dispatcher::search(const knowledge::Pattern& pattern, Searcher searcher, Interest interest) {
   interest.may_wrap = interest.may_wrap && !pattern.has_gap();
@@ -116,6 +93,7 @@ void Dispatcher::feed_wrapped(const Line& line) {
     Line both = line;
     both.text = joined;
     both.number = previous_number_;
+    both.before = std::string_view(previous_).substr(0, previous_.size() - tail.size());
     scanner_->scan(joined, hits_);
     std::erase_if(hits_, [&](size_t hit) { return hit == rules_.size() || !rules_[hit].interest.may_wrap; });
     sieve(joined);
@@ -147,11 +125,15 @@ void Dispatcher::feed(Line line) {
   previous_number_ = line.number;
 }
 
+void Dispatcher::renew_limits() {
+  for (Rule& rule : rules_) rule.matches = 0;
+}
+
 void Dispatcher::end_file() {
   followers_.clear();
   previous_.clear();
   place_until_ = 0;
-  for (Rule& rule : rules_) rule.matches = 0;
+  renew_limits();
   for (const auto& action : endings_) action();
 }
 

@@ -11,23 +11,11 @@
 
 #include "facts/facts.h"
 #include "knowledge/scanner.h"
+#include "read/line.h"
 
 namespace gpuwhy::read {
 
 using knowledge::Match;
-
-struct Line {
-  std::string_view text;  // cleaned, without prefixes
-  std::string_view file;
-  std::uint64_t number = 0;
-  std::uint64_t position = 0;  // counts lines that are not empty, through all files
-  facts::Place place = facts::Place::kUnknown;
-
-  facts::Origin origin(facts::Strength strength = facts::Strength::kOutput) const;
-  // The line, or of a long one the part around these bytes.
-  std::string quote(size_t begin = 0, size_t end = 0) const;
-  facts::Sign sign(std::string id, std::string_view detail = {}) const;
-};
 
 struct Interest {
   bool may_wrap = false;  // the message also counts when it is broken over two lines
@@ -50,6 +38,12 @@ class Dispatcher {
   void at_end(std::function<void()> action) { endings_.push_back(std::move(action)); }
   // Output on the next few lines comes from this place.
   void enter(facts::Place place);
+
+  // Lets every pattern match anew, so that a message that comes back is seen however often it came before.
+  void renew_limits();
+
+  // Of the last line.
+  std::uint64_t position() const { return position_; }
 
   void feed(Line line);
   void end_file();

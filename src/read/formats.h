@@ -22,6 +22,7 @@ void add_smi_csv(Dispatcher& lines, Facts& facts);
 void add_smi_query(Dispatcher& lines, Facts& facts);
 void add_smi_table(Dispatcher& lines, Facts& facts);
 void add_stacks(Dispatcher& lines, Facts& facts);
+void add_story(Dispatcher& lines, Facts& facts);
 void add_values(Dispatcher& lines, Facts& facts);
 void add_xids(Dispatcher& lines, Facts& facts);
 

@@ -23,7 +23,7 @@ constexpr size_t kPostBytes = 256 << 10;
 Reader::Reader(facts::Facts& facts) : facts_(facts) {
   for (const auto add : {add_places, add_signs, add_error_numbers, add_smi_table, add_smi_query, add_smi_csv,
                          add_stacks, add_packages, add_commands, add_environment, add_listings, add_lspci, add_xids,
-                         add_bandwidth_test, add_memory_reports, add_values}) {
+                         add_bandwidth_test, add_memory_reports, add_values, add_story}) {
     add(dispatcher_, facts);
   }
 }
@@ -43,10 +43,12 @@ void Reader::take(std::string_view raw, std::string_view name, std::uint64_t num
     splitter.finish();
     return;
   }
+  std::string_view before;
   while (!text.empty()) {
     const std::string_view window = text.substr(0, kWindowBytes);
     const bool is_encoded_data = window.size() > kWindowOverlap * 2 && !facts::contains(window, " ");
-    if (!is_encoded_data) dispatcher_.feed({window, name, number});
+    if (!is_encoded_data) dispatcher_.feed({.text = window, .file = name, .number = number, .before = before});
+    before = window.substr(0, kWindowBytes - kWindowOverlap);
     text.remove_prefix(text.size() > kWindowBytes ? kWindowBytes - kWindowOverlap : text.size());
   }
 }

@@ -61,6 +61,10 @@ void set_health(Gpu& gpu, std::string_view section, std::string_view key, std::s
   if (key == "reset_required") gpu.needs_reset = is_yes(value);
   if (key == "gpu_recovery_action") gpu.needs_reset = facts::contains_any(value, {"Reset", "Reboot"});
   if (section == "fabric" && key == "state") gpu.fabric_ready = !is_one_of(value, {"In Progress", "Not Started"});
+  const bool is_fabric_status = (section == "fabric" && key == "status") || key == "fabric_status";
+  if (is_fabric_status && gpu.fabric_ready == true &&
+      !facts::contains_any(facts::lower(value), {"success", "not supported"}))
+    gpu.fabric_ready = false;
   if (value == "Active" && contains(key, "slowdown") && gpu.slowdowns.size() < 4) {
     const char* reason = contains(key, "brake")     ? "power brake"
                          : contains(key, "thermal") ? "heat"

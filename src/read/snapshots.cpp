@@ -1,6 +1,7 @@
 #include "read/snapshots.h"
 
 #include "facts/snapshot.h"
+#include "facts/text.h"
 #include "knowledge/signs.h"
 #include "read/input.h"
 
@@ -9,6 +10,10 @@ namespace {
 
 // A report has its findings before its facts.
 constexpr size_t kTellingBytes = 64 << 10;
+
+// Enough for the keys by which one is known.
+constexpr size_t kOpeningBytes = 64;
+constexpr const char* kOtherReports = "the other reports";
 
 InputError no_snapshot(const std::string& name) {
   return InputError(name + " is no snapshot; gpuwhy snapshot makes one");
@@ -22,25 +27,21 @@ void drop_unknown(std::vector<facts::Sign>& signs, facts::Facts& facts) {
   });
 }
 
+facts::Facts known_part_of(facts::Facts facts) {
+  drop_unknown(facts.signs, facts);
+  for (facts::Framework& framework : facts.frameworks) drop_unknown(framework.signs, facts);
+  if (facts.program) drop_unknown(facts.program->signs, facts);
+  return facts;
+}
+
 }  // namespace
 
-facts::Facts snapshot_from_text(const std::string& name, std::string_view text, const ChunkSink& around) {
-  if (!facts::is_snapshot(text)) throw no_snapshot(name);
-  try {
-    const std::string_view document = facts::snapshot_within(text);
-    facts::Facts facts = facts::parse_snapshot(document);
-    // The same number of lines, so that those of the rest stay right.
-    std::string rest(text);
-    rest.replace(document.data() - text.data(), document.size(), std::ranges::count(document, '\n'), '\n');
-    if (facts::is_snapshot(rest)) throw facts::SnapshotError("a second follows it; save each in a file of its own");
-    if (around) around(rest);
-    drop_unknown(facts.signs, facts);
-    for (facts::Framework& framework : facts.frameworks) drop_unknown(framework.signs, facts);
-    if (facts.program) drop_unknown(facts.program->signs, facts);
-    return facts;
-  } catch (const facts::SnapshotError& error) {
-    throw InputError("cannot use the snapshot " + name + ": " + error.what());
-  }
+facts::Facts snapshot_from_text(const std::string& name, std::string_view text) {
+  SnapshotCatcher catcher(name, [](std::string_view) {});
+  catcher.feed(text);
+  auto snapshot = catcher.finish();
+  if (!snapshot) throw no_snapshot(name);
+  return std::move(*snapshot);
 }
 
 facts::Facts snapshot_from_file(const std::string& path) {
@@ -56,20 +57,68 @@ facts::Facts snapshot_from_file(const std::string& path) {
 }
 
 void SnapshotCatcher::feed(std::string_view chunk) {
-  if (is_text_) return otherwise_(chunk);
-  const bool was_undecided = held_.size() < kTellingBytes;
   held_ += chunk;
-  is_text_ = was_undecided && held_.size() >= kTellingBytes &&
-             !facts::is_snapshot(std::string_view(held_).substr(0, kTellingBytes));
-  if (is_text_) return otherwise_(std::exchange(held_, {}));
-  if (held_.size() > facts::kLargestSnapshot)
-    throw InputError(name_ + " is larger than 16 MiB, the most that a snapshot may be");
+  if (held_.size() >= std::max(next_look_, kTellingBytes)) look(false);
 }
 
 std::optional<facts::Facts> SnapshotCatcher::finish() {
-  if (facts::is_snapshot(held_)) return snapshot_from_text(name_, held_, otherwise_);
-  if (!held_.empty()) otherwise_(held_);
-  return std::nullopt;
+  look(true);
+  return std::move(found_);
+}
+
+bool SnapshotCatcher::is_text() const { return !found_ && next_look_ == 0 && passed_ >= kTellingBytes - kOpeningBytes; }
+
+void SnapshotCatcher::pass(std::string_view text) {
+  passed_ += text.size();
+  has_other_text_ |= !facts::trim(text).empty();
+  if (!text.empty()) otherwise_(text);
+}
+
+void SnapshotCatcher::look(bool is_at_end) {
+  std::string_view rest = held_;
+  next_look_ = 0;
+  try {
+    for (size_t start = 0; (start = facts::snapshot_start(rest, passed_ == 0)) != std::string_view::npos;) {
+      const std::string_view document = facts::snapshot_within(rest.substr(start));
+      pass(rest.substr(0, start));
+      rest.remove_prefix(start);
+      if (document.size() > facts::kLargestSnapshot)
+        throw InputError(name_ + " is larger than 16 MiB, the most that a snapshot may be");
+      // Its end may not have come yet.
+      if (document.size() == rest.size() && !is_at_end)
+        next_look_ = std::min(rest.size() * 2, facts::kLargestSnapshot + 1);
+      if (next_look_ != 0) break;
+      // The same number of lines, so that those of the rest stay right.
+      pass(take(document) ? std::string(std::ranges::count(document, '\n'), '\n') : document);
+      rest.remove_prefix(document.size());
+    }
+  } catch (const facts::SnapshotError& error) {
+    throw InputError("cannot use the snapshot " + name_ + ": " + error.what());
+  }
+  const size_t kept = next_look_ != 0 ? rest.size() : is_at_end ? 0 : std::min(rest.size(), kOpeningBytes);
+  pass(rest.substr(0, rest.size() - kept));
+  held_.erase(0, held_.size() - kept);
+}
+
+bool SnapshotCatcher::take(std::string_view document) {
+  const std::string_view opening = document.substr(0, kOpeningBytes);
+  const bool is_report = facts::contains(opening, "\"schema\"");
+  if (found_ && !is_report) throw facts::SnapshotError("a second follows it; save each in a file of its own");
+  // Each rank of a job may have printed a report. The first that names a fault is taken.
+  if (found_ && (has_fault_ || !facts::contains(opening, "\"fault\""))) {
+    if (std::ranges::find(found_->unchecked, kOtherReports, &facts::Unchecked::what) == found_->unchecked.end())
+      found_->unchecked.push_back({kOtherReports, "only one is read from a file"});
+    return true;
+  }
+  try {
+    found_ = known_part_of(facts::parse_snapshot(document));
+  } catch (const facts::SnapshotError&) {
+    // In a log it may be lint's, or have another rank's lines in it. The log is still worth reading.
+    if (!is_report || !has_other_text_) throw;
+    return false;
+  }
+  has_fault_ = facts::contains(opening, "\"fault\"");
+  return true;
 }
 
 void add_log(const facts::Facts& log, facts::ProgramRun run, facts::Facts& machine) {

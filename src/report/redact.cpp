@@ -23,9 +23,6 @@ const std::vector<std::pair<std::string, Regex>>& private_parts() {
       {"UUID", Regex(R"(\b([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b)")},
       {"SERIAL", Regex(R"(serial(?: number)? ?: ?(\w{6,}))")},
       {"USER", Regex(R"(\\Users\\+([^\\:"']{1,40})\\|\b(?:USER|LOGNAME)=(\S+)|torchinductor_(\w+)|/Users/(\w+ \w+)/)")},
-      {"USER",
-       Regex(
-           R"((?:/(?:home\w?|Users|scratch|media|people)/)((?:(?-i:[a-z]|users?|gpfs|[A-Z][A-Z.]{2,})/)?[^/\s:"']+))")},
       {"USER@HOST", Regex(R"((?:^|[\s\[(<])([a-z][\w.+-]*@[\w.-]+))")},
       {"HOST",
        Regex(
@@ -42,6 +39,15 @@ bool follows_library(std::string_view text, size_t at) {
   static const Regex library(R"((?:cudnn|cublas|nccl|tensorrt|version|release)[\w-]*\W{1,3}$)");
   constexpr size_t kLookBack = 40;
   return library.matches(text.substr(0, at).substr(at - std::min(at, kLookBack)));
+}
+
+// These stand inside people's folders, and are nobody's name.
+bool is_common_folder(std::string_view name) {
+  static const Regex common(
+      R"(^(?:\.\w.*|.*\.(?:so|py|txt|log|json|sh)\b.*|(?:ana|mini|micro)?(?:conda|mamba|forge)\w*|v?envs?|lib\d*|s?bin|include)"
+      R"(|share|src|opt|usr|local|build|site-packages|python[\d.]*|cuda[\d.-]*|cudnn|nvidia|torch|stubs|compat|projects?|code)"
+      R"(|workspace|Documents|Downloads|Desktop|AppData|USER(?:-\d+)?|\$USER)$)");
+  return common.matches(name);
 }
 
 void replace_word(std::string& text, const std::string& word, std::string_view replacement) {
@@ -82,6 +88,27 @@ std::string Redactor::stand_in(const std::string& kind, std::string_view value) 
   return number == 1 ? kind : kind + "-" + std::to_string(number);
 }
 
+// Sites put a group, a letter or a file system between the root and the name, so every level goes up to a common one.
+void Redactor::replace_folder_names(std::string& text) {
+  constexpr int kMostLevels = 3;
+  static const Regex root(
+      R"((?-i)/(?:home\w*|Users|users?|scratch\w*|media|people|gpfs\w*|lustre\w*|nfs\w*|afs|data|work)/)");
+  for (size_t at = 0; const auto match = root.find(text, at);) {
+    at = match->end;
+    for (int level = 0; level < kMostLevels; ++level) {
+      const size_t end = std::min(text.find_first_of("/ \t\n:;,\"'`)", at), text.size());
+      const std::string name = text.substr(at, end - at);
+      if (name.empty() || is_common_folder(name)) break;
+      const std::string replacement = stand_in("USER", name);
+      text.replace(at, name.size(), replacement);
+      at += replacement.size();
+      if (text[at] != '/') break;
+      ++at;
+    }
+    --at;
+  }
+}
+
 std::string Redactor::operator()(std::string_view text) {
   std::string result(text);
   for (const auto& [kind, regex] : private_parts()) {
@@ -97,6 +124,7 @@ std::string Redactor::operator()(std::string_view text) {
     }
   }
   replace_word(result, identity_.home, "/home/USER");
+  replace_folder_names(result);
   replace_word(result, identity_.host, "HOST");
   replace_word(result, identity_.user, "USER");
   for (const std::string& name : identity_.other_names) replace_word(result, name, "USER");

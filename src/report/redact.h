@@ -16,6 +16,7 @@ class Redactor {
   std::string operator()(std::string_view text);
 
  private:
+  void replace_folder_names(std::string& text);
   std::string stand_in(const std::string& kind, std::string_view value);
 
   Identity identity_;

@@ -24,6 +24,18 @@ GPUWHY_SAME_FIELD(nvml::Memory, total, nvmlMemory_t, total);
 GPUWHY_SAME_FIELD(nvml::Memory, free, nvmlMemory_t, free);
 GPUWHY_SAME_FIELD(nvml::Memory, used, nvmlMemory_t, used);
 
+GPUWHY_SAME_SIZE(nvml::MemoryV2, nvmlMemory_v2_t);
+GPUWHY_SAME_FIELD(nvml::MemoryV2, version, nvmlMemory_v2_t, version);
+GPUWHY_SAME_FIELD(nvml::MemoryV2, total, nvmlMemory_v2_t, total);
+GPUWHY_SAME_FIELD(nvml::MemoryV2, reserved, nvmlMemory_v2_t, reserved);
+GPUWHY_SAME_FIELD(nvml::MemoryV2, free, nvmlMemory_v2_t, free);
+GPUWHY_SAME_FIELD(nvml::MemoryV2, used, nvmlMemory_v2_t, used);
+
+GPUWHY_SAME_SIZE(nvml::FieldValue, nvmlFieldValue_t);
+GPUWHY_SAME_FIELD(nvml::FieldValue, field, nvmlFieldValue_t, fieldId);
+GPUWHY_SAME_FIELD(nvml::FieldValue, result, nvmlFieldValue_t, nvmlReturn);
+GPUWHY_SAME_FIELD(nvml::FieldValue, value, nvmlFieldValue_t, value);
+
 GPUWHY_SAME_SIZE(nvml::FabricInfo, nvmlGpuFabricInfo_t);
 GPUWHY_SAME_FIELD(nvml::FabricInfo, cluster_uuid, nvmlGpuFabricInfo_t, clusterUuid);
 GPUWHY_SAME_FIELD(nvml::FabricInfo, status, nvmlGpuFabricInfo_t, status);
@@ -77,6 +89,10 @@ static_assert(std::is_same_v<nvmlProcessInfo_t, nvmlProcessInfo_v2_t>);
 GPUWHY_NVML_CALLS(GPUWHY_SAME_CALL)
 
 GPUWHY_SAME_VALUE(nvml::kInsufficientSize, NVML_ERROR_INSUFFICIENT_SIZE);
+GPUWHY_SAME_VALUE(nvml::kInvalidArgument, NVML_ERROR_INVALID_ARGUMENT);
+GPUWHY_SAME_VALUE(nvml::kNotFound, NVML_ERROR_NOT_FOUND);
+GPUWHY_SAME_VALUE(nvml::kMemoryV2Version, nvmlMemory_v2);
+GPUWHY_SAME_VALUE(nvml::kRecoveryActionField, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION);
 GPUWHY_SAME_VALUE(nvml::kGpuIsLost, NVML_ERROR_GPU_IS_LOST);
 GPUWHY_SAME_VALUE(nvml::kResetRequired, NVML_ERROR_RESET_REQUIRED);
 GPUWHY_SAME_VALUE(nvml::kUncorrectedErrors, NVML_MEMORY_ERROR_TYPE_UNCORRECTED);
@@ -85,9 +101,7 @@ GPUWHY_SAME_VALUE(nvml::kProcessorClock, NVML_CLOCK_SM);
 GPUWHY_SAME_VALUE(nvml::kVolatileCounter, NVML_VOLATILE_ECC);
 GPUWHY_SAME_VALUE(kSuccess, NVML_SUCCESS);
 GPUWHY_SAME_VALUE(kNvmlUninitialized, NVML_ERROR_UNINITIALIZED);
-GPUWHY_SAME_VALUE(kNvmlInvalidArgument, NVML_ERROR_INVALID_ARGUMENT);
 GPUWHY_SAME_VALUE(kNvmlNotSupported, NVML_ERROR_NOT_SUPPORTED);
-GPUWHY_SAME_VALUE(kNvmlNotFound, NVML_ERROR_NOT_FOUND);
 GPUWHY_SAME_VALUE(kModeProhibited, NVML_COMPUTEMODE_PROHIBITED);
 GPUWHY_SAME_VALUE(kModeExclusiveProcess, NVML_COMPUTEMODE_EXCLUSIVE_PROCESS);
 GPUWHY_SAME_VALUE(kVirtualizationNone, NVML_GPU_VIRTUALIZATION_MODE_NONE);

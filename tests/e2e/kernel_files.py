@@ -56,6 +56,7 @@ def loaded_module(version: str, gpus: list[Gpu]) -> dict[str, str]:
     }
     for module in ("nvidia", "nvidia_uvm"):
         files |= {f"/sys/module/{module}/version": f"{version}\n", f"/sys/module/{module}/initstate": "live\n"}
+    files["/sys/module/nvidia_uvm/refcnt"] = f"{sum(gpu.processes for gpu in gpus)}\n"
     for index, gpu in enumerate(gpus):
         files[f"/proc/driver/nvidia/gpus/{pci_address(index)}/information"] = (
             f"Model: \t\t {gpu.name}\n"

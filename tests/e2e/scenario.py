@@ -50,6 +50,19 @@ class Gpu:
     fabric_state: int = 0
     clock_mhz: int = 1500
     memory_speed_percent: int = 100
+    top_clock_mhz: int = 1600
+    memory_clock_khz: int = 5001000
+    memory_bus_bits: int = 256
+    celsius: int = 70
+    milliwatts: int = 68000
+    fabric_status: int = 0
+    instance: int = 0  # the MIG instance that CUDA shows
+    busy_instance: int | None = None  # has all the processes and memory; otherwise each has them
+    bus: int | None = None  # by default, that of its place in the list
+    # NVML does not support the question where these are None.
+    reserved_mib: int | None = None  # a part of used_mib
+    retirement_pending: bool | None = None
+    recovery_action: int | None = None
 
 
 K80 = Gpu("Tesla K80", 0x102D, sm=37, total_mib=11519)
@@ -97,7 +110,12 @@ def scenario_text(version: str, gpus: Sequence[Gpu], faults: Sequence[Fault]) ->
     cuda_version = CUDA_VERSIONS[max(known for known in CUDA_VERSIONS if known <= branch(version))]
     records = [_record("driver", {"version": version, "cuda_version": cuda_version, "context_log": CONTEXT_LOG})]
     for index, gpu in enumerate(gpus):
-        records.append(_record("gpu", asdict(gpu) | {"uuid": gpu_uuid(index), "bus": pci_bus(index), "minor": index}))
+        place: dict[str, str | int] = {
+            "uuid": gpu_uuid(index),
+            "bus": pci_bus(index) if gpu.bus is None else gpu.bus,
+            "minor": index,
+        }
+        records.append(_record("gpu", asdict(gpu) | place))
     records += [_record("fault", asdict(fault)) for fault in faults]
     return "".join(records)
 

@@ -118,12 +118,6 @@ class TestAllocations:
         machine.env["SLURM_JOB_ID"] = "7"
         return machine
 
-    def test_job_without_gres(self, job: Machine) -> None:
-        result = job.check()
-        only(result, "job-has-no-gpu")
-        assert result.context_attempts == []
-        assert "CUDA_VISIBLE_DEVICES" not in " ".join(commands(result))
-
     def test_job_with_its_gpu(self, job: Machine) -> None:
         job.env |= {"SLURM_JOB_GPUS": "2", "CUDA_VISIBLE_DEVICES": "2"}
         result = job.check()

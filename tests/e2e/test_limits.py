@@ -44,7 +44,7 @@ PAST = {
     "toml depth": ("lint", "pyproject.toml", lambda: "a = " + repeated("["), "pyproject.toml:1"),
     "toml keys": ("lint", "pyproject.toml", lambda: repeated("a.") + "a = 1", "pyproject.toml:1"),
     "services": ("lint", "a.yaml", lambda: "services:\n" + "".join(f" s{n}: {{}}\n" for n in range(10**5)), "10,000"),
-    "snapshot size": ("explain", "s.json", lambda: SNAPSHOT % repeated('"a": 1,', 17 * MIB), "16 MiB"),
+    "snapshot size": ("explain", "s.json", lambda: SNAPSHOT % repeated(" ", 17 * MIB), "16 MiB"),
     "snapshot depth": ("explain", "s.json", lambda: SNAPSHOT % ('"a": ' + repeated("[")), "32 levels"),
     "snapshot list": ("explain", "s.json", lambda: SNAPSHOT % f'"gpus": [{"{}," * 400_000}{{}}]', "1,024"),
     "snapshot values": ("explain", "s.json", lambda: SNAPSHOT % f'"a": [{repeated("{},", 15 * MIB)}0]', "500,000"),

@@ -8,9 +8,9 @@ import pytest
 from answers import assert_failing, assert_ok, evidence, leading, only
 from environment import SITE, Environment
 from machine import Machine, working_machine
-from scenario import A10_VGPU, H100, T4, Fault, Mode
+from scenario import A10_VGPU, H100, RTX_3090, RTX_4090, T4, Fault, Mode
 
-SOFTWARE_HEAT, POWER_CAP, POWER_BRAKE = 0x20, 0x4, 0x80
+IDLE, SOFTWARE_HEAT, POWER_CAP, POWER_BRAKE = 0x1, 0x20, 0x4, 0x80
 
 
 def load(machine, *arguments, seconds="0.4"):
@@ -90,7 +90,7 @@ def test_bytes_that_go_wrong_only_between_gpus():
 @pytest.mark.parametrize(
     ("change", "cause", "severity"),
     [
-        ({"link_width": 4}, "gpu-link-degraded", "fault"),
+        ({"link_width": 4}, "gpu-link-degraded", "warning"),
         ({"link_generation": 1}, "gpu-link-degraded", "fault"),
         ({"throttle_reasons": SOFTWARE_HEAT, "clock_mhz": 600}, "gpu-throttled", "fault"),
         ({"throttle_reasons": SOFTWARE_HEAT, "clock_mhz": 1450}, "gpu-throttled", "warning"),
@@ -112,10 +112,35 @@ def test_one_gpu_below_what_it_should_reach(change, cause, severity):
         replace(A10_VGPU, memory_speed_percent=25),
         replace(H100, mig_instances=1, memory_speed_percent=14),
         replace(T4, mode=Mode.EXCLUSIVE),
+        replace(T4, link_generation=3, max_link_generation=4),
+        replace(RTX_3090, throttle_reasons=IDLE, clock_mhz=160),
+        replace(RTX_4090, throttle_reasons=POWER_CAP, clock_mhz=735, top_clock_mhz=3105),
     ],
 )
 def test_what_only_looks_slow(gpu):
     assert_ok(load(working_machine([gpu, gpu])))
+
+
+def test_a_warm_laptop_is_a_warning():
+    laptop = replace(RTX_4090, name="NVIDIA RTX 2000 Ada Generation Laptop GPU", top_clock_mhz=3105, clock_mhz=1300)
+    only(load(working_machine([replace(laptop, throttle_reasons=SOFTWARE_HEAT)])), "gpu-throttled", "warning")
+
+
+def test_one_name_with_two_kinds_of_memory_makes_no_siblings():
+    assert_ok(load(working_machine([RTX_3090, replace(RTX_3090, total_mib=8192, memory_speed_percent=67)])))
+
+
+def test_a_workstations_slots_may_all_differ():
+    widths = [replace(RTX_3090, link_width=width) for width in (16, 16, 16, 8)]
+    assert_ok(load(working_machine(widths)))
+
+
+@pytest.mark.parametrize(("gpu", "outcome"), [(H100, "not-run"), (T4, "passed")])
+def test_a_cublas_from_before_the_gpu_is_not_left_to_compile(gpu, outcome):
+    machine = working_machine([gpu])
+    machine.install_cublas("/opt/lib")
+    machine.env |= {"LD_LIBRARY_PATH": "/opt/lib", "SIMULATED_CUDART_VERSION": "11070"}
+    assert results(load(machine))["cuBLAS FP32"] == outcome
 
 
 def test_one_slow_gpu_of_eight():

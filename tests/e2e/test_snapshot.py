@@ -142,7 +142,7 @@ def test_however_it_is_saved(save):
         (lambda text: text.replace('"live": true', '"live": tru'), "line 6"),
         (lambda text: text.replace('"sm": 75', '"sm": "75"'), "facts.gpus.sm is not a number"),
         (lambda text: text.replace('"live": true', '"live": ' + "[" * 100000), "deeper than 32"),
-        (lambda text: text + " " * (17 << 20), "16 MiB"),
+        (lambda text: text.replace('"live"', " " * (17 << 20) + '"live"'), "16 MiB"),
     ],
 )
 def test_damage_is_named(damage, message):
@@ -222,3 +222,25 @@ class TestDiff:
 def test_prometheus(machine, status, line):
     result = machine().run("gpuwhy", "check", "--format", "prometheus")
     assert (result.exit_status, line in result.stdout.splitlines()) == (status, True), result.stdout
+
+
+class TestReportInALog:
+    @pytest.fixture(scope="class")
+    def reports(self):
+        broken = working_machine()
+        broken.env["LD_LIBRARY_PATH"] = broken.install_stub()
+        return {"fault": broken.check().stdout, "ok": working_machine().check().stdout}
+
+    @pytest.mark.parametrize(
+        "layout",
+        ["one line\n{fault}", "{steps}{fault}{steps}", "{ok}{fault}{ok}", "{fault}" + "{steps}" * 70],
+        ids=["after a line", "deep inside", "one of several ranks", "before 20 MB more"],
+    )
+    def test_is_found(self, reports, layout):
+        text = layout.format(steps="step 1 of many\n" * 20000, **reports)
+        first = json.loads(gpuwhy("explain", "--format", "json", "-", input=text.encode()).stdout)["findings"][0]
+        assert (first["cause"], first["confidence"]) == ("stub-libcuda-loaded", "proved")
+
+    def test_one_that_is_damaged_leaves_the_log_to_be_read(self, reports):
+        text = "start\n" + reports["ok"].replace('"facts"', 'CUDA error: device-side assert triggered\n"facts"')
+        assert b"program-kernel-fault" in gpuwhy("explain", "-", input=text.encode()).stdout

@@ -16,6 +16,7 @@ namespace nvml = probe::nvml;
   CALL(cuDeviceGet, cuda::DeviceGet)                     \
   CALL(cuDeviceGetName, cuda::DeviceGetName)             \
   CALL(cuDeviceGetUuid, cuda::DeviceGetUuid)             \
+  CALL(cuDeviceGetUuid_v2, cuda::DeviceGetUuid)          \
   CALL(cuDeviceGetPCIBusId, cuda::DeviceGetPCIBusId)     \
   CALL(cuDeviceGetAttribute, cuda::DeviceGetAttribute)   \
   CALL(cuDeviceTotalMem_v2, cuda::DeviceTotalMem_v2)     \
@@ -66,6 +67,9 @@ namespace nvml = probe::nvml;
   CALL(nvmlDeviceGetComputeRunningProcesses, nvml::DeviceGetProcesses)                                 \
   CALL(nvmlDeviceGetComputeRunningProcesses_v2, nvml::DeviceGetProcesses)                              \
   CALL(nvmlDeviceGetComputeRunningProcesses_v3, nvml::DeviceGetProcesses)                              \
+  CALL(nvmlDeviceGetMemoryInfo_v2, nvml::DeviceGetMemoryInfoV2)                                        \
+  CALL(nvmlDeviceGetRetiredPagesPendingStatus, nvml::DeviceGetUnsigned)                                \
+  CALL(nvmlDeviceGetFieldValues, nvml::DeviceGetFieldValues)                                           \
   CALL(nvmlDeviceGetMigMode, nvml::DeviceGetPair)                                                      \
   CALL(nvmlDeviceGetMigDeviceHandleByIndex, nvml::DeviceGetMigDeviceHandleByIndex)                     \
   CALL(nvmlDeviceGetVirtualizationMode, nvml::DeviceGetUnsigned)                                       \

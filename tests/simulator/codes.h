@@ -19,9 +19,7 @@ constexpr int kCudaNotFound = 500;
 constexpr int kCudaIllegalAddress = 700;
 
 constexpr int kNvmlUninitialized = 1;
-constexpr int kNvmlInvalidArgument = 2;
 constexpr int kNvmlNotSupported = 3;
-constexpr int kNvmlNotFound = 6;
 
 constexpr unsigned kModeProhibited = 2;
 constexpr unsigned kModeExclusiveProcess = 3;

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -41,6 +42,12 @@ std::vector<float> fetch(const void* matrix, int type, std::size_t count) {
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" cublas::Create cublasCreate_v2;
 extern "C" cublas::GemmEx cublasGemmEx;
+extern "C" cublas::GetCudartVersion cublasGetCudartVersion;
+
+unsigned long cublasGetCudartVersion() {
+  const char* version = std::getenv("SIMULATED_CUDART_VERSION");
+  return std::strtoul(version == nullptr ? "12090" : version, nullptr, 10);
+}
 
 int cublasCreate_v2(void** /*handle*/) { return 0; }
 

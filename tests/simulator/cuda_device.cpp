@@ -17,6 +17,15 @@ namespace {
 
 std::vector<const Gpu*> devices;  // empty until cuInit succeeds
 
+int write_uuid(const std::string& text, cuda::Uuid* uuid) {
+  std::string digits = text.substr(4);
+  std::erase(digits, '-');
+  for (std::size_t i = 0; i < sizeof uuid->bytes; ++i) {
+    uuid->bytes[i] = std::strtoul(digits.substr(2 * i, 2).c_str(), nullptr, 16);
+  }
+  return kSuccess;
+}
+
 }  // namespace
 
 const Gpu* gpu_at(int ordinal) { return ordinal >= 0 && ordinal < std::ssize(devices) ? devices[ordinal] : nullptr; }
@@ -66,12 +75,13 @@ int cuDeviceGetName(char* name, int room, cuda::Device device) {
 
 int cuDeviceGetUuid(cuda::Uuid* uuid, cuda::Device device) {
   if (const int error = enter_device(__func__, device)) return error;
-  std::string digits = gpu_at(device)->uuid.substr(4);
-  std::erase(digits, '-');
-  for (std::size_t i = 0; i < sizeof uuid->bytes; ++i) {
-    uuid->bytes[i] = std::strtoul(digits.substr(2 * i, 2).c_str(), nullptr, 16);
-  }
-  return kSuccess;
+  return write_uuid(gpu_at(device)->uuid, uuid);
+}
+
+int cuDeviceGetUuid_v2(cuda::Uuid* uuid, cuda::Device device) {
+  if (const int error = enter_device(__func__, device)) return error;
+  const Gpu& gpu = *gpu_at(device);
+  return write_uuid(gpu.mig_instances ? gpu.instance_uuid(gpu.instance) : gpu.uuid, uuid);
 }
 
 int cuDeviceGetPCIBusId(char* text, int room, cuda::Device device) {
@@ -94,10 +104,10 @@ int cuDeviceGetAttribute(int* value, int attribute, cuda::Device device) {
       *value = static_cast<int>(gpu.sm % 10);
       return kSuccess;
     case cuda::kAttributeMemoryClock:
-      *value = kMemoryClockKhz;
+      *value = static_cast<int>(gpu.memory_clock_khz);
       return kSuccess;
     case cuda::kAttributeMemoryBus:
-      *value = kMemoryBusBits;
+      *value = static_cast<int>(gpu.memory_bus_bits);
       return kSuccess;
     default:
       return kCudaInvalidValue;

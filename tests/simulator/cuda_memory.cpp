@@ -114,7 +114,8 @@ int cuMemcpyDtoDAsync_v2(cuda::DevicePointer to, cuda::DevicePointer from, std::
   if (const int error = enter_context(__func__)) return error;
   const Context& context = current_context();
   // Three quarters of the peak, halved as each byte is both read and written.
-  const double speed = kMemoryClockKhz * 1e3 * 2 * kMemoryBusBits / 8 * 0.375 * context.gpu->memory_speed_percent / 100;
+  const double speed = context.gpu->memory_clock_khz * 1e3 * 2 * context.gpu->memory_bus_bits / 8 * 0.375 *
+                       context.gpu->memory_speed_percent / 100;
   return copy_bytes(__func__, context.buffer_at(to, bytes), context.buffer_at(from, bytes), bytes, speed);
 }
 

@@ -1,17 +1,12 @@
 // NVML: memory errors, clocks, link and fabric.
+#include <span>
+
 #include "simulator/nvml_query.h"
 
 namespace gpuwhy::simulator {
 namespace {
 
 constexpr unsigned kFirstSmWithRowRemapping = 80;
-
-int query_constant(const char* call, nvml::Device device, unsigned constant, unsigned* value) {
-  return query(call, device, [&](const Gpu&) {
-    *value = constant;
-    return kSuccess;
-  });
-}
 
 }  // namespace
 
@@ -37,16 +32,34 @@ int nvmlDeviceGetRemappedRows(nvml::Device device, unsigned* corrected, unsigned
   });
 }
 
+int nvmlDeviceGetRetiredPagesPendingStatus(nvml::Device device, unsigned* pending) {
+  return query(__func__, device, [&](const Gpu& gpu) {
+    *pending = gpu.retirement_pending.value_or(0);
+    return gpu.retirement_pending ? kSuccess : kNvmlNotSupported;
+  });
+}
+
+// The call succeeds even where a field does not.
+int nvmlDeviceGetFieldValues(nvml::Device device, int count, nvml::FieldValue* values) {
+  return query(__func__, device, [&](const Gpu& gpu) {
+    for (nvml::FieldValue& one : std::span(values, count)) {
+      one.result = one.field == nvml::kRecoveryActionField && gpu.recovery_action ? kSuccess : kNvmlNotSupported;
+      one.value = gpu.recovery_action.value_or(0);
+    }
+    return kSuccess;
+  });
+}
+
 int nvmlDeviceGetCurrentClocksThrottleReasons(nvml::Device device, unsigned long long* reasons) {
   return query_field(__func__, device, &Gpu::throttle_reasons, reasons);
 }
 
 int nvmlDeviceGetTemperature(nvml::Device device, int /*sensor*/, unsigned* celsius) {
-  return query_constant(__func__, device, 70, celsius);
+  return query_field(__func__, device, &Gpu::celsius, celsius);
 }
 
 int nvmlDeviceGetPowerUsage(nvml::Device device, unsigned* milliwatts) {
-  return query_constant(__func__, device, 68000, milliwatts);
+  return query_field(__func__, device, &Gpu::milliwatts, milliwatts);
 }
 
 int nvmlDeviceGetClockInfo(nvml::Device device, int /*clock*/, unsigned* megahertz) {
@@ -54,7 +67,7 @@ int nvmlDeviceGetClockInfo(nvml::Device device, int /*clock*/, unsigned* megaher
 }
 
 int nvmlDeviceGetMaxClockInfo(nvml::Device device, int /*clock*/, unsigned* megahertz) {
-  return query_constant(__func__, device, kTopClockMhz, megahertz);
+  return query_field(__func__, device, &Gpu::top_clock_mhz, megahertz);
 }
 
 int nvmlDeviceGetCurrPcieLinkWidth(nvml::Device device, unsigned* width) {
@@ -75,7 +88,7 @@ int nvmlDeviceGetMaxPcieLinkGeneration(nvml::Device device, unsigned* generation
 
 int nvmlDeviceGetGpuFabricInfo(nvml::Device device, nvml::FabricInfo* fabric) {
   return query(__func__, device, [&](const Gpu& gpu) {
-    *fabric = {.state = static_cast<unsigned char>(gpu.fabric_state)};
+    *fabric = {.status = static_cast<int>(gpu.fabric_status), .state = static_cast<unsigned char>(gpu.fabric_state)};
     return kSuccess;
   });
 }

@@ -37,7 +37,7 @@ int count_gpus(const char* call, unsigned* count) {
 
 int open_gpu(const char* call, unsigned index, nvml::Device* device) {
   if (!started) return kNvmlUninitialized;
-  if (index >= scenario().gpus.size()) return kNvmlInvalidArgument;
+  if (index >= scenario().gpus.size()) return nvml::kInvalidArgument;
   const Gpu* gpu = &scenario().gpus[index];
   if (const int error = act_out_faults(call, {gpu})) return error;
   *device = const_cast<Gpu*>(gpu);

@@ -9,7 +9,7 @@ namespace gpuwhy::simulator {
 // Opens a call on one GPU, whose handle is its address, and lets `answer` fill in the results.
 template <typename Answer>
 int query(const char* call, nvml::Device device, Answer answer) {
-  if (device == nullptr) return kNvmlInvalidArgument;
+  if (device == nullptr) return nvml::kInvalidArgument;
   const auto* gpu = static_cast<const Gpu*>(device);
   if (const int error = act_out_faults(call, {gpu})) return error;
   return answer(*gpu);

@@ -1,5 +1,6 @@
 // NVML: who may use a GPU, and who does.
 #include <cstring>
+#include <list>
 
 #include "simulator/nvml_query.h"
 
@@ -53,6 +54,19 @@ int nvmlDeviceGetMemoryInfo(nvml::Device device, nvml::Memory* memory) {
   });
 }
 
+int nvmlDeviceGetMemoryInfo_v2(nvml::Device device, nvml::MemoryV2* memory) {
+  return query(__func__, device, [&](const Gpu& gpu) {
+    if (memory->version != nvml::kMemoryV2Version) return nvml::kInvalidArgument;
+    if (!gpu.reserved_mib) return kNvmlNotSupported;
+    *memory = {.version = memory->version,
+               .total = gpu.total_mib * kMebibyte,
+               .reserved = *gpu.reserved_mib * kMebibyte,
+               .free = (gpu.total_mib - gpu.used_mib) * kMebibyte,
+               .used = (gpu.used_mib - *gpu.reserved_mib) * kMebibyte};
+    return kSuccess;
+  });
+}
+
 int nvmlDeviceGetComputeRunningProcesses(nvml::Device device, unsigned* count, void* entries) {
   return list_processes<ProcessV1>(__func__, device, count, entries);
 }
@@ -76,8 +90,15 @@ int nvmlDeviceGetMigMode(nvml::Device device, unsigned* current, unsigned* pendi
 int nvmlDeviceGetMigDeviceHandleByIndex(nvml::Device device, unsigned index, nvml::Device* instance) {
   return query(__func__, device, [&](const Gpu& gpu) {
     if (!gpu.mig_instances) return kNvmlNotSupported;
-    if (index >= *gpu.mig_instances) return kNvmlNotFound;
-    *instance = device;
+    if (index >= *gpu.mig_instances) return nvml::kNotFound;
+    static std::list<Gpu> instances;
+    Gpu& part = instances.emplace_back(gpu);
+    part.uuid = gpu.instance_uuid(index);
+    part.total_mib = gpu.total_mib / *gpu.mig_instances;
+    const bool is_busy = gpu.busy_instance.value_or(index) == index;
+    part.used_mib = is_busy ? std::min(gpu.used_mib, part.total_mib) : 0;
+    part.processes = is_busy ? gpu.processes : 0;
+    *instance = &part;
     return kSuccess;
   });
 }

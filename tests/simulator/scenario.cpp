@@ -75,7 +75,18 @@ Gpu read_gpu(Record& record, unsigned index) {
           .max_link_generation = record.number("max_link_generation"),
           .fabric_state = record.number("fabric_state"),
           .clock_mhz = record.number("clock_mhz"),
-          .memory_speed_percent = record.number("memory_speed_percent")};
+          .memory_speed_percent = record.number("memory_speed_percent"),
+          .top_clock_mhz = record.number("top_clock_mhz"),
+          .memory_clock_khz = record.number("memory_clock_khz"),
+          .memory_bus_bits = record.number("memory_bus_bits"),
+          .celsius = record.number("celsius"),
+          .milliwatts = record.number("milliwatts"),
+          .fabric_status = record.number("fabric_status"),
+          .instance = record.number("instance"),
+          .busy_instance = record.optional_number("busy_instance"),
+          .reserved_mib = record.optional_number("reserved_mib"),
+          .retirement_pending = record.optional_number("retirement_pending"),
+          .recovery_action = record.optional_number("recovery_action")};
 }
 
 Fault read_fault(Record& record) {

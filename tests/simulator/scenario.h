@@ -11,9 +11,6 @@ namespace gpuwhy::simulator {
 constexpr unsigned long long kMebibyte = 1 << 20;
 // The same for every simulated GPU.
 constexpr unsigned kContextMib = 300;
-constexpr int kMemoryClockKhz = 5001000;
-constexpr int kMemoryBusBits = 256;
-constexpr unsigned kTopClockMhz = 1600;
 constexpr double kOperationsPerMegahertz = 4e9;
 
 struct Gpu {
@@ -41,6 +38,23 @@ struct Gpu {
   unsigned fabric_state = 0;
   unsigned clock_mhz = 0;
   unsigned memory_speed_percent = 0;
+  unsigned top_clock_mhz = 0;
+  unsigned memory_clock_khz = 0;
+  unsigned memory_bus_bits = 0;
+  unsigned celsius = 0;
+  unsigned milliwatts = 0;
+  unsigned fabric_status = 0;
+  unsigned instance = 0;                  // the MIG instance that CUDA shows
+  std::optional<unsigned> busy_instance;  // has all the processes and memory; otherwise each has them
+  // NVML does not support the question where these are not set.
+  std::optional<unsigned> reserved_mib;  // a part of used_mib
+  std::optional<unsigned> retirement_pending;
+  std::optional<unsigned> recovery_action;
+
+  // The GPU's, with the instance's number as its last digit.
+  std::string instance_uuid(unsigned number) const {
+    return "MIG-" + uuid.substr(4, uuid.size() - 5) + std::to_string(number);
+  }
 };
 
 struct Fault {

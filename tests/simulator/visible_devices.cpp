@@ -36,8 +36,12 @@ const Gpu* by_uuid(const Gpus& gpus, const std::string& prefix) {
   return std::ranges::count_if(gpus, matches) == 1 ? *std::ranges::find_if(gpus, matches) : nullptr;
 }
 
-// MIG-<GPU's UUID>/<GPU instance>/<compute instance>
+// The instance's own UUID, or MIG-<GPU's UUID>/<GPU instance>/<compute instance>
 const Gpu* by_mig_name(const Gpus& gpus, const std::string& name) {
+  const auto has_instance = [&](const Gpu* one) {
+    return one->mig_instances && one->instance_uuid(one->instance) == name;
+  };
+  if (const auto found = std::ranges::find_if(gpus, has_instance); found != gpus.end()) return *found;
   const std::vector<std::string> parts = split(name.substr(4), '/');
   const Gpu* gpu = parts.size() == 3 ? by_uuid(gpus, parts[0]) : nullptr;
   return gpu != nullptr && std::strtoul(parts[1].c_str(), nullptr, 10) < gpu->mig_instances.value_or(0) ? gpu : nullptr;

@@ -8,6 +8,7 @@
 #include "collect/load/monitor.h"
 #include "collect/load/worker.h"
 #include "facts/text.h"
+#include "facts/use.h"
 
 namespace gpuwhy::collect {
 namespace {
@@ -18,12 +19,6 @@ using facts::Measurement;
 using facts::Result;
 using facts::Trial;
 using trace::Clock;
-
-// In a container NVML may hide the processes, but not their memory. A desktop takes less.
-bool is_in_use(const Gpu& gpu) {
-  constexpr std::int64_t kDesktopMib = 2048;
-  return gpu.mig != true && (gpu.processes > 0 || gpu.used_mib > std::max(kDesktopMib, gpu.total_mib.value_or(0) / 20));
-}
 
 // The newest that the driver runs and that knows every GPU.
 std::string find_cublas(const os::Root& root, const Prober& prober, const Interpreter* interpreter,
@@ -54,7 +49,7 @@ class Session {
           prober_,
           std::vector<std::string>{
               "load", std::to_string(ordinal_of(gpu)), fmt::format("{:.0f}", plan_.seconds * 1000), test_.cublas,
-              root.first_line("/sys/bus/pci/devices/" + gpu->pci + ".0/local_cpulist"), is_in_use(*gpu) ? "1" : "0"},
+              root.first_line("/sys/bus/pci/devices/" + gpu->pci + ".0/local_cpulist"), is_shared(*gpu) ? "1" : "0"},
           ordinal_of(gpu));
     }
     wait("starting");
@@ -69,7 +64,7 @@ class Session {
     finish_workers();
     copy_between_gpus();
     for (const Gpu* gpu : gpus_) {
-      monitor_.summarise(*gpu, test_.gpus.emplace_back(facts::UnderLoad{ordinal_of(gpu), is_in_use(*gpu)}));
+      monitor_.summarise(*gpu, test_.gpus.emplace_back(facts::UnderLoad{ordinal_of(gpu), is_shared(*gpu)}));
       list_what_did_not_run(*gpu);
     }
     std::ranges::stable_sort(test_.measurements, {},
@@ -79,6 +74,17 @@ class Session {
  private:
   static int ordinal_of(const Gpu* gpu) { return gpu->ordinal.value_or(0); }
 
+  bool is_shared(const Gpu& gpu) const { return facts::use_of(facts_, gpu) != facts::Use::kIdle; }
+
+  std::vector<int> indices_under_load() const {
+    std::vector<int> indices;
+    for (const Worker& worker : workers_) {
+      const Gpu* gpu = facts_.gpu_with_ordinal(worker.ordinal());
+      if (worker.is_computing() && gpu != nullptr) indices.push_back(gpu->number());
+    }
+    return indices;
+  }
+
   void wait(const std::string& part, double share = 0, double seconds = 0) {
     const auto start = Clock::now();
     const auto interval =
@@ -87,7 +93,7 @@ class Session {
     while (!plan_.is_interrupted() && std::ranges::any_of(workers_, &Worker::is_busy)) {
       if (Clock::now() >= next) {
         plan_.progress(part, seconds > 0 ? std::min(1.0, (Clock::now() - start) / (seconds * 1s)) : share);
-        monitor_.ask(seconds > 0);
+        monitor_.ask(indices_under_load());
         next = Clock::now() + interval;
       }
       prober_.supervisor().wait_until(next);
@@ -159,12 +165,6 @@ class Session {
 };
 
 }  // namespace
-
-facts::Skip reason_to_spare(const LoadPlan& plan, const Gpu& gpu) {
-  if (!plan.gpus.empty())
-    return facts::includes(plan.gpus, gpu.number()) ? facts::Skip::kNone : facts::Skip::kNotChosen;
-  return is_in_use(gpu) ? facts::Skip::kInUse : facts::Skip::kNone;
-}
 
 void run_load_test(const os::Root& root, Prober& prober, const Interpreter* interpreter, const LoadPlan& plan,
                    facts::Facts& facts) {

@@ -7,14 +7,10 @@ namespace gpuwhy::collect {
 
 struct LoadPlan {
   double seconds = 10;
-  std::vector<int> gpus;  // by nvidia-smi's numbers; empty for all that nobody uses
   // Told what is going on, and what share of that is done.
   std::function<void(const std::string& part, double share)> progress;
   std::function<bool()> is_interrupted;
 };
-
-// Why the plan leaves this GPU alone, if it does.
-facts::Skip reason_to_spare(const LoadPlan& plan, const facts::Gpu& gpu);
 
 // For the GPUs on which the probe has passed. The interpreter, which may be null, is searched for a cuBLAS.
 void run_load_test(const os::Root& root, Prober& prober, const Interpreter* interpreter, const LoadPlan& plan,

@@ -14,14 +14,17 @@ void Monitor::hear(std::string_view line) {
   const auto [word, rest] = facts::first_word(line);
   const auto [key, value] = facts::first_word(rest);
   is_waiting_ = word == "ready";
-  if (word == "gpu") samples_[index_ = facts::leading_int(rest).value_or(0)].push_back({is_under_load_});
+  if (word == "gpu") {
+    index_ = facts::leading_int(rest).value_or(0);
+    samples_[index_].push_back({facts::includes(under_load_, index_)});
+  }
   if (word == "set" && !samples_[index_].empty())
     samples_[index_].back().values[std::string(key)] = facts::leading_number(value).value_or(0);
 }
 
-void Monitor::ask(bool is_under_load) {
+void Monitor::ask(std::vector<int> under_load) {
   if (!std::exchange(is_waiting_, false)) return;
-  is_under_load_ = is_under_load;
+  under_load_ = std::move(under_load);
   process_.send(answer_with(0));
 }
 
@@ -38,9 +41,10 @@ void Monitor::summarise(const facts::Gpu& gpu, facts::UnderLoad& summary) const 
     summary.link_generation = std::max(summary.link_generation, value("link_generation"));
     summary.new_memory_errors =
         std::max(summary.new_memory_errors, value("ecc").value_or(0) - gpu.uncorrected_errors.value_or(0));
-    if (!sample.is_under_load) continue;
-    ++summary.samples;
+    constexpr int kIdle = 0x01;
     constexpr int kPowerCap = 0x04;
+    if (!sample.is_under_load || (value("throttle").value_or(0) & kIdle) != 0) continue;
+    ++summary.samples;
     summary.power_capped += (value("throttle").value_or(0) & kPowerCap) != 0 ? 1 : 0;
     summary.hottest = std::max(summary.hottest, value("temperature"));
     if (const auto milliwatts = value("power"))

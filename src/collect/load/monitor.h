@@ -9,8 +9,8 @@ class Monitor {
  public:
   explicit Monitor(Prober& prober);
 
-  // Asks for another sample if the last has come. Clocks and heat count only under load; the link always does.
-  void ask(bool is_under_load);
+  // Asks for another sample if the last has come. Clocks and heat count only on the GPUs with these indices.
+  void ask(std::vector<int> under_load);
   void summarise(const facts::Gpu& gpu, facts::UnderLoad& summary) const;
 
  private:
@@ -24,7 +24,7 @@ class Monitor {
   std::map<int, std::vector<Sample>> samples_;  // by NVML's index
   int index_ = 0;
   bool is_waiting_ = false;
-  bool is_under_load_ = false;
+  std::vector<int> under_load_;
   trace::Supervised process_;
 };
 

@@ -50,6 +50,7 @@ void Worker::hear(std::string_view line) {
   const auto [word, rest] = facts::first_word(line);
   const int gpu = transcript_.current.gpu.value_or(0);
   is_waiting_ = word == "ready";
+  has_loaded_ |= word == "loaded";
   if (word == "remark") remarks_[gpu] = rest;
   if (word != "rate") return;
   auto& rates = rates_[{gpu, transcript_.current.step}];

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "facts/embedded.h"
+#include "facts/secrets.h"
 #include "facts/text.h"
 
 namespace gpuwhy::collect {
@@ -60,7 +61,7 @@ std::optional<Interpreter> InterpreterQuery::finish(const os::Root& root, facts:
   using Kind = trace::Ending::Kind;
   const trace::Ending ending = process_.finish();
   if (!interpreter_.python.version || ending.kind != Kind::kExited) {
-    const auto lines = facts::words(ending.output.substr(0, 200), "\n");
+    const auto lines = facts::words(facts::without_secrets(ending.output).substr(0, 200), "\n");
     const std::string why = ending.kind == Kind::kHung      ? "did not start in time"
                             : ending.kind == Kind::kCrashed ? "died of " + trace::signal_name(ending.status)
                             : lines.empty()                 ? "did not answer as a Python does"

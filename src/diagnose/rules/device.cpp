@@ -7,6 +7,7 @@
 #include "diagnose/describe.h"
 #include "diagnose/verdict.h"
 #include "facts/text.h"
+#include "facts/use.h"
 #include "facts/visibility.h"
 #include "knowledge/hardware.h"
 
@@ -37,7 +38,8 @@ bool is_held(const Case& seen, const Gpu& gpu) {
   if (gpu.mode != ComputeMode::kExclusive || passed(seen, gpu)) return false;
   if (seen.has("mps")) return refused_context(seen, gpu) && seen.cuda_error_is({46, 101, 216});
   if (!seen.facts.live) return gpu.processes > 0 || gpu.utilisation > 0 || gpu.used_mib > kMoreThanIdleMib;
-  return gpu.processes > 0 || (refused_context(seen, gpu) && seen.cuda_error_is({46, 101, 216}));
+  return facts::use_of(seen.facts, gpu) == facts::Use::kInUse ||
+         (refused_context(seen, gpu) && seen.cuda_error_is({46, 101, 216}));
 }
 
 bool is_full(const Gpu& gpu) { return gpu.used_mib && gpu.total_mib && *gpu.used_mib * 10 > *gpu.total_mib * 7; }
@@ -95,10 +97,32 @@ class Devices {
     if (hits(full)) offer_free_gpu(verdict);
   }
 
+  // The program has ended, so whatever memory is still taken was never its own.
+  void memory_left_to_program() {
+    const auto& program = seen_.facts.program;
+    const bool has_ended =
+        program && (program->fate == facts::Fate::kExited || program->fate == facts::Fate::kSignalled);
+    if (!seen_.facts.live || !has_ended || !seen_.has("out-of-memory") || seen_.has("program-holds-memory")) return;
+    const Gpu* gpu = visible_.empty() ? nullptr : visible_.front();
+    const auto memory = gpu == nullptr ? std::nullopt : facts::memory_of(seen_.facts, *gpu);
+    if (!memory || facts::use_of(seen_.facts, *gpu) != facts::Use::kInUse) return;
+    const auto asked = std::ranges::find(program->signs, "memory-wanted", &facts::Sign::id);
+    const auto wanted = asked == program->signs.end() ? std::nullopt : facts::leading_number(asked->detail);
+    const bool is_crowded = memory->held_mib * 2 > memory->total_mib;
+    if (wanted > memory->free_mib + memory->held_mib || (!is_crowded && wanted <= memory->free_mib)) return;
+    Verdict& verdict = add("gpu-memory-held", {gpu}, false);
+    verdict.stance = Stance::kShows;
+    verdict.standing = Standing::kFaultIfItExplains;
+    verdict.evidence.push_back({fmt::format("other processes hold {} of the {} MiB of GPU {}", memory->held_mib,
+                                            memory->total_mib, gpu->number()),
+                                gpu->origin.source});
+    offer_free_gpu(verdict);
+  }
+
   void mig() {
     Gpus empty;
     for (const Gpu& gpu : seen_.gpus()) {
-      if (gpu.mig == true && gpu.mig_instances == 0) empty.push_back(&gpu);
+      if (gpu.mig == true && gpu.mig_instances == 0 && !passed(seen_, gpu)) empty.push_back(&gpu);
     }
     if (empty.empty()) return;
     const auto is_empty = [&](const Gpu* gpu) { return facts::includes(empty, gpu); };
@@ -156,7 +180,7 @@ class Devices {
     Gpus free = where([&](const Gpu& gpu) {
       const auto* outcome = outcome_on(seen_, gpu);
       return gpu.mode && gpu.mode != ComputeMode::kProhibited && !is_held(seen_, gpu) && !is_full(gpu) &&
-             (outcome == nullptr || !outcome->failed());
+             !facts::includes(verdict.gpus, gpu.number()) && (outcome == nullptr || !outcome->failed());
     });
     if (free.empty()) return;
     const auto tried = std::ranges::find_if(free, [&](const Gpu* gpu) { return passed(seen_, *gpu); });
@@ -177,6 +201,7 @@ void judge_device(const Case& seen, Verdicts& verdicts) {
   Devices devices(seen, verdicts);
   devices.modes();
   devices.memory();
+  devices.memory_left_to_program();
   devices.mig();
   devices.virtual_gpus();
   const auto& gpus = seen.gpus();

@@ -1,6 +1,7 @@
 // A module that is loaded and still does not serve: versions, nvidia-uvm, the fabric, or its own state.
 #include <fmt/format.h>
 
+#include "diagnose/advice.h"
 #include "diagnose/describe.h"
 #include "diagnose/verdict.h"
 #include "facts/text.h"
@@ -71,6 +72,19 @@ void fabric(const Case& seen, Verdicts& verdicts) {
   }
 }
 
+// The probe runs without this variable, which stops only programs that have no native code for the GPU.
+void jit_switch(const Case& seen, Verdicts& verdicts) {
+  const auto value = seen.variable("CUDA_DISABLE_PTX_JIT");
+  if (!seen.facts.live || !value || facts::leading_int(value->value).value_or(0) == 0) return;
+  verdicts.push_back(
+      {"environment-variable-interferes",
+       Stance::kShows,
+       {{"CUDA_DISABLE_PTX_JIT is set: a program runs only if it has native code for this GPU", value->origin.source}},
+       seen.has("jit-disabled") ? Standing::kFault : Standing::kWarning,
+       {},
+       fixes_for_change(seen, {{{"CUDA_DISABLE_PTX_JIT", std::nullopt}}})});
+}
+
 // What is left when the probe crashes or hangs and every experiment fails.
 void bad_state(const Case& seen, Verdicts& verdicts) {
   const facts::Outcome* failure = seen.cuda_failure();
@@ -103,6 +117,7 @@ void judge_driver_state(const Case& seen, Verdicts& verdicts) {
   versions(seen, verdicts);
   unified_memory(seen, verdicts);
   fabric(seen, verdicts);
+  jit_switch(seen, verdicts);
   bad_state(seen, verdicts);
 }
 

@@ -37,17 +37,20 @@ void pci_state(const Case& seen, Verdicts& verdicts) {
     // Another card's trouble is not why this one fails.
     const bool others_work =
         seen.has("smi-works") && !seen.has_any({"unknown-error", "no-device-handle", "fell-off-bus"});
+    const bool is_ours = device.driver == "nvidia" || (device.driver.empty() && !device.has_memory);
+    const Standing beside_others =
+        is_ours && seen.has("cuda-works") ? standing_of_broken(seen, false) : Standing::kWarning;
     // A GPU that was switched off on purpose reads the same.
     if (!device.answers && !seen.get(seen.facts.module_blacklist).is_known()) {
       verdicts.push_back({"gpu-fell-off-bus",
                           Stance::kCertain,
                           {{device.address + " reads as all ones", source}},
-                          others_work ? Standing::kWarning : standing});
+                          others_work ? beside_others : standing});
     } else if (!device.has_memory) {
       verdicts.push_back({"gpu-init-failed",
                           Stance::kShows,
                           {{device.address + " was given no memory addresses (BARs)", source}},
-                          others_work ? Standing::kWarning : standing});
+                          others_work ? beside_others : standing});
     }
   }
   const auto& devices = seen.facts.pci_devices;
@@ -79,7 +82,8 @@ void health(const Case& seen, const Gpu& gpu, Verdicts& verdicts) {
   };
   const Standing standing = standing_of(seen, gpu);
   const Standing milder = standing == Standing::kFault ? Standing::kFaultIfItExplains : standing;
-  if (gpu.remap_failed == true) show("gpu-memory-fault", "failed to remap a bad memory row", standing);
+  if (gpu.remap_failed == true && !seen.facts.live)
+    show("gpu-memory-fault", "failed to remap a bad memory row", standing);
   if (gpu.remap_pending == true) show("gpu-memory-fault", "waits for a reset to retire bad memory", standing);
   if (gpu.uncorrected_errors > 0)
     show("gpu-memory-fault", fmt::format("has had {} uncorrectable memory error(s)", *gpu.uncorrected_errors), milder);
@@ -101,7 +105,8 @@ void past_errors(const Case& seen, Verdicts& verdicts) {
   for (const facts::Xid& xid : seen.facts.xids) {
     addresses.insert(xid.pci);
     const auto* kind = knowledge::find_xid(xid.code);
-    if (seen.facts.live && !seen.is_failing() && kind != nullptr && lasting.contains(kind->sign)) {
+    if (seen.facts.live && !seen.is_failing() && kind != nullptr && lasting.contains(kind->sign) &&
+        !kind->needs_service && !xid.is_harmless()) {
       verdicts.push_back({lasting.at(kind->sign), Stance::kShows, {{xid.text, xid.origin.source}}, Standing::kWarning});
     }
   }

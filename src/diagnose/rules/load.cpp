@@ -4,6 +4,8 @@
 #include "diagnose/describe.h"
 #include "diagnose/speed.h"
 #include "diagnose/verdict.h"
+#include "facts/text.h"
+#include "knowledge/hardware.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -15,12 +17,6 @@ void show(Verdicts& verdicts, const char* cause, const Gpu& gpu, const std::stri
           const std::string& source = "probe") {
   verdicts.push_back(
       {cause, Stance::kShows, {{name_gpus({gpu.number()}) + " " + what, source}}, standing, {gpu.number()}});
-}
-
-const UnderLoad* load_of(const Case& seen, const Gpu& gpu) {
-  if (!seen.facts.test) return nullptr;
-  const auto found = std::ranges::find(seen.facts.test->gpus, gpu.ordinal, &UnderLoad::gpu);
-  return found == seen.facts.test->gpus.end() ? nullptr : &*found;
 }
 
 void wrong_result(const Comparison& one, Verdicts& verdicts) {
@@ -38,14 +34,14 @@ void wrong_result(const Comparison& one, Verdicts& verdicts) {
 void speed(const Case& seen, const Comparison& one, Verdicts& verdicts) {
   if (!one.is_below_expected() && !one.is_below_siblings()) return;
   const Trial trial = one.measurement.trial;
-  const UnderLoad* load = load_of(seen, *one.gpu);
+  const UnderLoad* load = load_of(seen.facts, *one.gpu);
   std::string text =
       fmt::format("reaches {} ({}), ", figure_of(trial, one.measurement.value.value_or(0)), name_of(trial));
   text += one.is_below_siblings()
               ? "and the others " + figure_of(trial, one.siblings.value_or(0))
               : fmt::format("and {} should give {}", one.basis, figure_of(trial, one.expected.value_or(0)));
   const bool has_stepped_down = crosses_link(trial) && load != nullptr && load->link_generation &&
-                                load->link_generation < one.gpu->max_link_generation;
+                                load->link_generation < least_generation(*one.gpu);
   if (has_stepped_down)
     text += fmt::format("; under load its link stays at PCIe {}", load->link_generation.value_or(0));
   // Otherwise the limit may lie in the host or its hypervisor.
@@ -57,20 +53,28 @@ void speed(const Case& seen, const Comparison& one, Verdicts& verdicts) {
        one.source);
 }
 
+// The share of its usual clock at which the GPU ran.
+double clock_share_of(const Gpu& gpu, const UnderLoad& load) {
+  // NVML's maximum is the boost clock of a data-centre GPU. On other cards it lies far above, and most on a laptop.
+  constexpr double kUsualOfTop = 0.6;
+  const bool is_far_above =
+      knowledge::is_consumer_gpu(gpu.name) || facts::contains_any(gpu.name, {"Laptop", "Max-Q", "RTX", "Quadro"});
+  if (!load.clock_mhz || load.top_clock_mhz <= 0) return 1;
+  return *load.clock_mhz / (load.top_clock_mhz.value_or(1) * (is_far_above ? kUsualOfTop : 1));
+}
+
 void under_load(const Case& seen, const Gpu& gpu, const UnderLoad& load, Verdicts& verdicts) {
-  constexpr double kHeldDown = 0.7;
   // A power cap alone takes a small card to under half its top clock.
   constexpr double kStuck = 0.25;
   constexpr double kLow = 0.5;
-  const double clock_share =
-      load.clock_mhz && load.top_clock_mhz > 0 ? 1.0 * *load.clock_mhz / load.top_clock_mhz.value_or(1) : 1;
+  const double clock_share = clock_share_of(gpu, load);
   const std::string clocks = fmt::format("{} of {} MHz", load.clock_mhz.value_or(0), load.top_clock_mhz.value_or(0));
   for (const auto& [reason, count] : load.slowdowns) {
     if (count * 4 < load.samples) continue;
     show(verdicts, "gpu-throttled", gpu,
          fmt::format("is slowed by {} in {} of {} samples under load{}", reason, count, load.samples,
                      load.clock_mhz ? ", to " + clocks : ""),
-         reason != "heat" || clock_share < kHeldDown ? Standing::kFault : Standing::kWarning);
+         reason != "heat" || clock_share < kLow ? Standing::kFault : Standing::kWarning);
   }
   // The first samples may come before the GPU has woken.
   constexpr int kEnoughSamples = 5;
@@ -81,12 +85,13 @@ void under_load(const Case& seen, const Gpu& gpu, const UnderLoad& load, Verdict
   if (load.new_memory_errors > 0)
     show(verdicts, "gpu-memory-fault", gpu,
          fmt::format("had {} uncorrectable memory error(s) during the test", load.new_memory_errors), Standing::kFault);
+  // A narrow slot or an external enclosure looks the same as a link that has lost lanes.
   if (load.link_width > 0 && load.link_width.value_or(0) * 2 < gpu.max_link_width &&
       !has_faster_link(seen.facts, gpu)) {
     show(verdicts, "gpu-link-degraded", gpu,
          fmt::format("has a PCIe link of x{} under load, and can do x{}", load.link_width.value_or(0),
                      gpu.max_link_width.value_or(0)),
-         Standing::kFault);
+         Standing::kWarning);
   }
 }
 
@@ -98,7 +103,7 @@ void judge_load(const Case& seen, Verdicts& verdicts) {
     speed(seen, one, verdicts);
   }
   for (const Gpu& gpu : seen.gpus()) {
-    if (const UnderLoad* load = load_of(seen, gpu)) under_load(seen, gpu, *load, verdicts);
+    if (const UnderLoad* load = load_of(seen.facts, gpu)) under_load(seen, gpu, *load, verdicts);
   }
 }
 

@@ -67,21 +67,43 @@ void hidden_by_runtime(const Case& seen, Verdicts& verdicts) {
                       {{"NVIDIA_VISIBLE_DEVICES=" + list->value, list->origin.source}}});
 }
 
-void allocation(const Case& seen, Verdicts& verdicts) {
-  if (!seen.facts.live || facts::is_allocation_unknown(seen.facts)) return;
-  if (facts::is_job_without_gpu(seen.facts)) {
-    const bool reachable = !seen.cuda_failed_to_start();
+void slurm_job(const Case& seen, Verdicts& verdicts) {
+  const facts::Allocation told = seen.facts.allocation.value_or(facts::Allocation());
+  const bool is_reachable = !seen.cuda_failed_to_start();
+  // A program that could reach a GPU did not fail for want of one.
+  if (facts::slurm_names_gpus(seen.facts) || told.gpus > 0 || (is_reachable && (seen.facts.program || !told.gpus))) {
+    rule_out(verdicts, {"job-has-no-gpu"});
+  } else if (told.gpus == 0) {
     verdicts.push_back({"job-has-no-gpu",
-                        reachable ? Stance::kShows : Stance::kCertain,
-                        {{"this Slurm job has neither SLURM_JOB_GPUS nor SLURM_STEP_GPUS", "environment"}},
+                        is_reachable ? Stance::kShows : Stance::kCertain,
+                        {{"Slurm hands out this node's GPUs, and gave this job none", "scontrol"}},
                         Standing::kFault});
-    if (reachable)
+    if (is_reachable)
       verdicts.back().evidence.push_back({"the node's GPUs are reachable, but they are not this job's", "probe"});
-    return;
+  } else {
+    // Without Slurm's word, only a job that is kept from every GPU is taken to have none.
+    const auto is_open = [](const facts::DeviceNode& node) {
+      return node.is_gpu() && node.access == facts::Access::kOpens;
+    };
+    const bool is_kept_out = !seen.has("smi-works") && std::ranges::none_of(seen.facts.device_nodes, is_open) &&
+                             (!seen.has("gpu-on-bus") || seen.has("module-loaded"));
+    if (!is_kept_out && !(told.first_list && facts::accepted_entries(*told.first_list, {}).empty())) return;
+    verdicts.push_back(
+        {"job-has-no-gpu",
+         is_kept_out ? Stance::kCertain : Stance::kShows,
+         {{"this Slurm job has neither SLURM_JOB_GPUS nor SLURM_STEP_GPUS, and sees no GPU", "environment"}},
+         Standing::kFault});
   }
-  if (seen.has("slurm")) rule_out(verdicts, {"job-has-no-gpu"});
+}
+
+void allocation(const Case& seen, Verdicts& verdicts) {
+  if (!seen.facts.live) return;
+  if (seen.facts.variable("SLURM_JOB_ID")) slurm_job(seen, verdicts);
+  if (facts::is_job_without_gpu(seen.facts)) return;
   const auto visible = seen.visible_gpus();
-  if (seen.cuda_failed_to_start() || visible.empty() || facts::is_allocated(seen.facts, *visible.front())) return;
+  if (seen.cuda_failed_to_start() || visible.empty() ||
+      facts::owner_of(seen.facts, *visible.front()) != facts::Owner::kOthers)
+    return;
   Verdict verdict{
       "visible-devices-hides-gpu",
       Stance::kShows,

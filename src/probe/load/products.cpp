@@ -20,6 +20,11 @@ double now() {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
 }
 
+// The first CUDA with code for Hopper, and for Blackwell. Any cuBLAS that is looked for has code for the earlier ones.
+std::size_t first_cuda_for(int capability_major) {
+  return capability_major >= 10 ? 12080 : capability_major == 9 ? 11080 : 0;
+}
+
 class Products {
  public:
   explicit Products(const LoadedDevice& gpu) : gpu_(gpu) {}
@@ -50,9 +55,9 @@ class Products {
     say("call dlopen");
     void* library = dlopen(path, RTLD_NOW);
     if (library == nullptr) return skip(dlerror());
-    // An older one would have the driver compile all its kernels for Blackwell, which takes many minutes.
+    // One that is older than the GPU would have the driver compile all its kernels, which takes many minutes.
     auto* cuda_of = reinterpret_cast<cublas::GetCudartVersion*>(dlsym(library, "cublasGetCudartVersion"));
-    if (cuda_of != nullptr && cuda_of() < 12080 && gpu_.attribute(kAttributeCapabilityMajor) >= 10)
+    if (cuda_of != nullptr && cuda_of() < first_cuda_for(gpu_.attribute(kAttributeCapabilityMajor)))
       return skip("this cuBLAS is older than the GPU");
     auto* create = reinterpret_cast<cublas::Create*>(dlsym(library, "cublasCreate_v2"));
     gemm_ = reinterpret_cast<cublas::GemmEx*>(dlsym(library, "cublasGemmEx"));
@@ -137,6 +142,7 @@ void test_products(const LoadedDevice& gpu, double seconds, const char* cublas) 
   say("step cublas");
   const bool has_cublas = cublas[0] != 0 && products.start_cublas(cublas);
   const bool on_tensor_cores = has_cublas && products.has_tensor_cores();
+  say("loaded");
   // The fastest way gets most of the time, as it is the hardest on the GPU.
   const double brief = seconds * kShortShare;
   if (!products.run("built-in", has_cublas ? brief : seconds, false, false) || !has_cublas) return;

@@ -1,6 +1,7 @@
 // Command lines, job scripts and Dockerfiles: which image runs, and whether a GPU was asked for.
 #include "facts/text.h"
 #include "knowledge/releases.h"
+#include "read/container_command.h"
 #include "read/formats.h"
 
 namespace gpuwhy::read {
@@ -14,6 +15,14 @@ void read_image(Facts& facts, const Line& line, const Match& match) {
   if (!known && facts.images.size() < kMaxListed) facts.images.push_back(std::move(image));
 }
 
+void read_start(Facts& facts, const Line& line, const Match& match) {
+  const ContainerCommand command = read_container_command(line.text.substr(match.begin));
+  if (facts::contains(line.text, "/dev/nvidia") || command.is_service) return;
+  Line start = line;
+  start.text = line.text.substr(0, match.begin + command.end);
+  facts.add_sign({"run-without-gpu", start.quote(match.begin, match.end), "", line.origin()});
+}
+
 }  // namespace
 
 void add_commands(Dispatcher& lines, Facts& facts) {
@@ -23,11 +32,10 @@ void add_commands(Dispatcher& lines, Facts& facts) {
 
   // These only note that a command was given. Any request for a GPU, anywhere in the text, is a sign of its own.
   lines.on(R"((?:<<docker>>|<<podman>>) run -\S+ \S|(?:<<singularity>>|<<apptainer>>) (?:exec|run|shell) \S)",
-           [&](const Line& line, const Match&) {
-             if (!facts::contains(line.text, "/dev/nvidia")) facts.add_sign(line.sign("run-without-gpu"));
-           });
-  lines.on(R"(^#<<SBATCH>> -|\b(?:<<srun>>|<<salloc>>) -\S+ \S)",
-           [&](const Line& line, const Match&) { facts.add_sign(line.sign("job-without-gpu")); });
+           [&](const Line& line, const Match& match) { read_start(facts, line, match); });
+  lines.on(R"(^#<<SBATCH>> -|\b(?:<<srun>>|<<salloc>>) -\S+ \S)", [&](const Line& line, const Match& match) {
+    facts.add_sign({"job-without-gpu", line.quote_words(match.begin, match.end), "", line.origin()});
+  });
 }
 
 }  // namespace gpuwhy::read

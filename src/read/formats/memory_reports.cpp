@@ -1,4 +1,4 @@
-// PyTorch's out-of-memory message, whose figures show whose memory fills the GPU.
+// The figures in out-of-memory messages show whose memory fills the GPU.
 #include "facts/text.h"
 #include "read/formats.h"
 
@@ -49,9 +49,25 @@ void read_report(Facts& facts, const Line& line, const Match& match) {
                   line.origin()});
 }
 
+// The detail is the MiB that the program needed at least: what it asked for, and what it says that it had.
+void read_request(Facts& facts, const Line& line, const Match& match) {
+  const auto number = [](std::string_view text) {
+    std::string digits(text);
+    std::erase(digits, ',');
+    return std::strtod(digits.c_str(), nullptr);
+  };
+  const std::string unit = facts::lower(match[2]);
+  const double bytes = number(match[1]) * (unit == "gib" ? 1 << 30 : unit == "mib" ? 1 << 20 : 1) + number(match[3]);
+  facts.add_sign({"memory-wanted", line.quote_words(match.begin, match.end),
+                  std::to_string(static_cast<std::int64_t>(std::min(bytes / (1 << 20), 1e15))), line.origin()});
+}
+
 }  // namespace
 
 void add_memory_reports(Dispatcher& lines, Facts& facts) {
+  lines.on(R"((?:<<memory allocating>>|<<ied to allocate>>|<<rying to allocate>>) (\d[\d,.]{0,24}) ?(bytes|[MG]iB))"
+           R"((?: \(allocated so far: ([\d,]{1,25}) bytes)?)",
+           [&](const Line& line, const Match& match) { read_request(facts, line, match); }, {.limit = 4});
   lines.on(R"(<<total capac>>i?ty)", [&](const Line& line, const Match& match) { read_report(facts, line, match); });
 }
 

@@ -1,11 +1,22 @@
 // The messages and phrases of data/signs/, and errors that are given by number alone.
 #include "knowledge/signs.h"
 
+#include "facts/secrets.h"
 #include "facts/text.h"
 #include "read/formats.h"
 #include "read/prose.h"
 
 namespace gpuwhy::read {
+
+namespace {
+
+std::string quote_for(const knowledge::SignKind& kind, const Line& line, const Match& match) {
+  // A faint symptom is any program's error, whose text may hold anything.
+  return kind.shows_trouble() && !kind.faint ? line.quote(match.begin, match.end)
+                                             : line.quote_words(match.begin, match.end);
+}
+
+}  // namespace
 
 void add_signs(Dispatcher& lines, Facts& facts) {
   for (const knowledge::SignKind& kind : knowledge::sign_kinds()) {
@@ -13,15 +24,13 @@ void add_signs(Dispatcher& lines, Facts& facts) {
     const auto message = [&](const Line& line, const Match& match) {
       if (kind.unless && kind.unless->matches(line.text)) return false;
       if (is_message_denied(line.text, match.begin)) return false;
-      facts.add_sign({kind.id, line.quote(match.begin, match.end), std::string(match.caught()), line.origin()});
+      facts.add_sign({kind.id, quote_for(kind, line, match), facts::without_secrets(match.caught()), line.origin()});
       return true;
     };
     const auto phrase = [&](const Line& line, const Match& match) {
-      Line sentence = line;
-      sentence.text = sentence_at(line.text, match.begin);
-      if ((kind.unless && kind.unless->matches(sentence.text)) || is_denied(line.text, match.begin)) return false;
-      const size_t offset = match.begin - (sentence.text.data() - line.text.data());
-      facts.add_sign({kind.id, sentence.quote(offset, offset), "", line.origin(facts::Strength::kProse)});
+      const bool is_look_alike = kind.unless && kind.unless->matches(sentence_at(line.text, match.begin));
+      if (is_look_alike || is_denied(line.text, match.begin)) return false;
+      facts.add_sign({kind.id, line.quote_words(match.begin, match.end), "", line.origin(facts::Strength::kProse)});
       return true;
     };
     for (const auto& pattern : kind.messages) lines.search(pattern, message, interest);

@@ -113,7 +113,7 @@ void add_values(Dispatcher& lines, Facts& facts) {
   for (const knowledge::Exchange& exchange : knowledge::exchanges()) {
     const auto asked = [&](const Line& line, const Match& match) {
       if (exchange.unless && exchange.unless->matches(line.text)) return true;
-      lines.follow(&exchange, wait_for_answer(exchange, facts, line.quote(match.begin, match.end)));
+      lines.follow(&exchange, wait_for_answer(exchange, facts, line.quote_words(match.begin, match.end)));
       return true;
     };
     for (const auto& pattern : exchange.asked) lines.search(pattern, asked);

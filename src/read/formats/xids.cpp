@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "facts/text.h"
+#include "knowledge/hardware.h"
 #include "read/formats.h"
 #include "read/prose.h"
 
@@ -16,7 +17,11 @@ void read_xid(Facts& facts, const Line& line, const Match& match) {
   const auto known = std::ranges::find_if(
       facts.xids, [&](const facts::Xid& xid) { return xid.code == code && (in_words || xid.pci == pci); });
   if (known != facts.xids.end()) {
-    known->count += in_words ? 0 : 1;
+    if (in_words) return;
+    ++known->count;
+    known->last_position = line.position;
+    // Of the driver's recovery actions the last holds, and of errors the worst.
+    if (code == knowledge::kRecoveryActionXid || known->is_harmless()) known->text = line.quote(match.begin, match.end);
   } else if (facts.xids.size() < kMaxListed) {
     facts.xids.push_back({code, pci, line.quote(match.begin, match.end),
                           line.origin(in_words ? facts::Strength::kProse : facts::Strength::kOutput)});

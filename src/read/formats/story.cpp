@@ -1,0 +1,93 @@
+// This finds the commands and the boots in a text, which story.h makes sense of.
+#include "read/story.h"
+
+#include "facts/text.h"
+#include "read/formats.h"
+
+namespace gpuwhy::read {
+namespace {
+
+constexpr size_t kMaxScenes = 256;
+constexpr size_t kMaxCommand = 1024;
+
+Scene scene_of(std::string_view command) {
+  static const knowledge::Regex reboot(
+      R"(^(?:(?:systemctl )?reboot|shutdown (?:-r|/r)|wsl(?:\.exe)? --shutdown|Restart-Computer)\b)");
+  static const knowledge::Regex start(R"(^(?:docker|podman) run )");
+  static const knowledge::Regex entry(
+      R"(^(?:docker|podman|kubectl|singularity|apptainer|enroot)[ -](?:exec|attach|logs|start|compose|shell|run|build))");
+  static const knowledge::Regex cure(
+      R"(^(?:export|unset|set|source|modprobe|rmmod|ldconfig|usermod|nvidia-ctk|kill|pkill|ln|rm|mv|ulimit|module (?:load|unload))\b)"
+      R"(|^\S+ (?:\S+ ){0,3}?(?:(?:re|un|auto)?install|remove|purge|upgrade|restart|start|activate|add|sync|-S\w*)\b)");
+  if (command.starts_with("sudo ")) command.remove_prefix(std::string_view("sudo ").size());
+  Scene scene;
+  if (start.matches(command)) {
+    scene = {.kind = Scene::Kind::kContainer, .container = read_container_command(command)};
+  } else if (entry.matches(command)) {
+    scene.kind = Scene::Kind::kIntoContainer;
+  } else if (reboot.matches(command)) {
+    scene.kind = Scene::Kind::kReboot;
+  } else if (cure.matches(command)) {
+    scene.kind = Scene::Kind::kCure;
+  }
+  return scene;
+}
+
+class Story {
+ public:
+  Story(Dispatcher& lines, Facts& facts) : lines_(lines), facts_(facts) {}
+
+  void add(Scene scene, const Line& line) {
+    if (!scenes_.empty() && scenes_.back().begin == line.position) return;
+    // Of a long story only the end decides, and the rest must not be taken for over.
+    if (scenes_.size() == kMaxScenes) scenes_.erase(scenes_.begin());
+    if (!scenes_.empty() && scenes_.back().end == 0) scenes_.back().end = line.position;
+    scene.begin = line.position;
+    scene.file_begin = file_begin_;
+    scenes_.push_back(std::move(scene));
+    lines_.renew_limits();
+  }
+
+  void add_command(std::string_view prompt, std::string_view command, const Line& line) {
+    Scene scene = scene_of(command);
+    scene.command = command.substr(0, kMaxCommand);
+    if (const size_t at = prompt.find('@'); at != std::string_view::npos)
+      scene.host = prompt.substr(at + 1, prompt.find_first_of(": ]", at) - at - 1);
+    add(std::move(scene), line);
+  }
+
+  void end_file() {
+    file_begin_ = lines_.position() + 1;
+    for (Scene& scene : scenes_) {
+      if (scene.end == 0) scene.end = file_begin_;
+      if (scene.file_end == 0) scene.file_end = file_begin_;
+    }
+    drop_what_is_over(scenes_, facts_);
+    drop_other_containers(scenes_, facts_);
+  }
+
+ private:
+  Dispatcher& lines_;
+  Facts& facts_;
+  std::vector<Scene> scenes_;
+  std::uint64_t file_begin_ = 0;
+};
+
+}  // namespace
+
+void add_story(Dispatcher& lines, Facts& facts) {
+  const auto story = std::make_shared<Story>(lines, facts);
+  lines.at_end([story] { story->end_file(); });
+  const auto command = [story](const Line& line, const Match& match) { story->add_command(match[1], match[2], line); };
+  lines.on(R"(^(?:\([\w .-]+\) )?(\[[^\]]{1,80}\]|\S{0,120}@[^$#]{1,120}|[~/]\S{0,120}|)(?:<<$ >>|<<# >>)([\w./].*))",
+           command);
+  lines.on(R"(^(?:\([\w .-]+\) )?((?:PS )?[A-Z]<<:\>>[^>]{0,160})> ?(\S.*))", command);
+  // People also paste the commands without their prompt.
+  lines.on(R"(^()!?((?:sudo )?(?-i:(?:<<docker >>|<<podman >>)(?:run|exec|logs) .*|<<nvidia-smi>>|<<reboot>>)"
+           R"(|<<python>>3? (?:-c |-m |\S+\.py\b).*|(?:pip3?|conda|apt|apt-get|dnf)<< install >>.*))$)",
+           command);
+  lines.on(R"(^-- (?:<<Boot >>[0-9a-f]{32}|<<Reboot>>) --$|^<<Linux version >>\d|^<<NVRM: loading NVIDIA>>)",
+           [story](const Line& line, const Match&) { story->add({.kind = Scene::Kind::kBoot}, line); });
+}
+
+}  // namespace gpuwhy::read
