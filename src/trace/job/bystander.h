@@ -1,30 +1,27 @@
 #pragma once
 
 #include <csignal>
-#include <string>
-#include <vector>
+#include <optional>
 
 #include "os/descriptor.h"
 
 namespace gpuwhy::trace {
 
-// A process that does nothing but tell which signals reach it. That shows whom else a signal to us was sent to.
+// A process that only stands in our group. What reaches it was sent to the whole group, so the program has it too.
+// Only a tracer could see that otherwise.
 class Bystander {
  public:
-  enum class Place { kOurGroup, kOwnGroup };
-
-  // All signals must be blocked. It shows the program's command, so `pkill -f` finds either both or neither.
-  Bystander(Place place, const std::vector<std::string>& command);
+  // All signals must be blocked.
+  Bystander();
   Bystander(const Bystander&) = delete;
   Bystander& operator=(const Bystander&) = delete;
   ~Bystander();
 
-  // Those that it has told of since the last call. With `waits`, all that have been sent to it by now.
-  std::vector<siginfo_t> signals(bool waits) const;
+  std::optional<siginfo_t> next_signal() const;
 
  private:
   pid_t process_ = -1;
-  os::Descriptor channel_;
+  os::Descriptor signals_;
 };
 
 }  // namespace gpuwhy::trace
