@@ -33,6 +33,8 @@ DriverFit fit_of_driver(const FrameworkBuild& build, const Platform& platform) {
   return platform.driver_cuda ? driver_fit(build.cuda, *platform.driver_cuda) : DriverFit::kFull;
 }
 
+}  // namespace
+
 bool runs(const FrameworkBuild& build, const Platform& platform) {
   const GpuFit gpu = fit_of_build(build, platform);
   const DriverFit driver = fit_of_driver(build, platform);
@@ -42,8 +44,6 @@ bool runs(const FrameworkBuild& build, const Platform& platform) {
   // An older driver cannot compile newer PTX.
   return gpu == GpuFit::kCubin ? driver != DriverFit::kTooOld : gpu == GpuFit::kPtx && driver == DriverFit::kFull;
 }
-
-}  // namespace
 
 bool cudnn_has_dropped(const Version& cudnn, int sm) { return cudnn >= Version(9, 11) && sm < 75; }
 
@@ -60,7 +60,7 @@ GpuFit fit_of_build(const FrameworkBuild& build, const Platform& platform) {
 }
 
 std::string framework_for(const Requirement& wanted) {
-  return facts::is_one_of(wanted.name, {"torchvision", "torchaudio"}) ? "torch" : knowledge::framework_of(wanted.name);
+  return knowledge::is_companion(wanted.name) ? "torch" : knowledge::framework_of(wanted.name);
 }
 
 std::vector<const FrameworkBuild*> builds_meeting(const Requirement& wanted) {

@@ -29,6 +29,9 @@ inline constexpr const char* kCudnnForOldGpus = "nvidia-cudnn-cu12<9.11";
 // The worst fit among the platform's GPUs.
 GpuFit fit_of_build(const FrameworkBuild& build, const Platform& platform);
 
+// True if the GPUs, the driver, the Python and glibc all take it.
+bool runs(const FrameworkBuild& build, const Platform& platform);
+
 // The newest build that meets the requirement and runs. Null if there is none.
 // A requirement may also name a companion, such as torchvision.
 const FrameworkBuild* choose_build(const facts::Requirement& wanted, const Platform& platform);

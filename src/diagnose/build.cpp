@@ -43,7 +43,8 @@ std::optional<Build> program_build(const Case& seen) {
         false,
         {fmt::format("{} is built for CUDA {}", framework.title(), framework.cuda->text()), framework.origin.source}};
   }
-  if (newest || seen.facts.live) return newest;
+  // A plan says so itself where a build is not known.
+  if (newest || seen.facts.live || seen.facts.is_planned) return newest;
   if (const auto build = seen.get(seen.facts.build_cuda); build.is_known()) {
     return Build{build.value,
                  build.origin.strength == Strength::kProse || build.contested,
@@ -91,6 +92,10 @@ bool is_bridged(const Case& seen) {
   if (!plan || !plan->image || !plan->image->cuda || seen.gpus().empty() || seen.has_any({"consumer-gpu", "gke"}))
     return false;
   return facts::includes(knowledge::older_drivers_of_image(*plan->image->cuda), seen.driver().value.major());
+}
+
+bool is_build_presumed(const Case& seen, const facts::Framework& framework) {
+  return seen.facts.is_planned && seen.facts.plan && facts::includes(seen.facts.plan->presumed_builds, framework.name);
 }
 
 bool is_meant_for_gpu(const Case& seen) {

@@ -23,6 +23,8 @@ facts::Resolved<Version> driver_cuda(const Case& seen);
 std::optional<Version> cuda_of_newest_driver(const std::vector<int>& sms);
 // True if a planned image carries a newer libcuda that this driver and a data-centre GPU can use.
 bool is_bridged(const Case& seen);
+// True if the plan takes this framework from a source that may hold another build than PyPI does.
+bool is_build_presumed(const Case& seen, const facts::Framework& framework);
 // False for a plan that is named for the CPU, or in which nothing points to a GPU.
 bool is_meant_for_gpu(const Case& seen);
 // The visible ones, or all where none is.

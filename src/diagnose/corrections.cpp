@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "diagnose/build_change.h"
+#include "diagnose/image_change.h"
 #include "diagnose/install_advice.h"
-#include "diagnose/pip_lines.h"
 #include "facts/text.h"
+#include "knowledge/images.h"
 #include "knowledge/releases.h"
 
 namespace gpuwhy::diagnose {
@@ -12,75 +14,202 @@ namespace {
 
 using compat::FrameworkBuild;
 using facts::contains;
+using facts::Package;
+using facts::Plan;
 
-// The same release if it has a build that runs.
-const FrameworkBuild* better_build(const Case& seen, const facts::Framework& framework) {
+// Where the Python is not known, it is the oldest in wide use that the present release is made for.
+compat::Platform planned_platform(const Case& seen, const Plan& plan, const Package& installed) {
   compat::Platform platform = platform_of(seen);
-  const FrameworkBuild* same =
-      framework.package ? compat::choose_build({framework.name, {}, {{"==", framework.package->version}}}, platform)
-                        : nullptr;
-  if (same != nullptr) return same;
-  const FrameworkBuild* newest = compat::choose_build({framework.name}, platform);
-  platform.python.reset();
-  return newest != nullptr ? newest : compat::choose_build({framework.name}, platform);
+  if (platform.python) return platform;
+  platform.python = plan.likely_python.value_or(Version(3, 10)).release();
+  const auto is_held = [&](const facts::Ask& ask) {
+    return ask.source == installed.origin.source && ask.requirement.is_capped();
+  };
+  const auto builds = knowledge::builds_of(knowledge::framework_of(installed.name), installed.version);
+  if (!builds.empty() && (!plan.likely_python || std::ranges::any_of(plan.asks, is_held)))
+    platform.python = std::clamp(*platform.python, builds.front()->oldest_python, builds.front()->newest_python);
+  return platform;
 }
 
-// True if a pip option or variable on another line chose this build.
-bool has_index_elsewhere(const facts::Framework& framework, const std::string& line) {
-  if (!framework.package || framework.name != "torch" ||
-      facts::contains_any(line, {"-i ", "-f ", "-url", "-links", "+c"}))
-    return false;
-  const FrameworkBuild* usual = knowledge::default_build("torch", framework.package->version);
-  return usual == nullptr || usual->cuda != framework.cuda;
+// The same release if it has a build that runs, and else one that the line allows.
+const FrameworkBuild* nearest_build(const Plan& plan, const Package& installed, const compat::Platform& platform) {
+  const std::string framework = knowledge::framework_of(installed.name);
+  std::vector<facts::Requirement> wishes = {{framework, {}, {{"==", installed.version}}}};
+  for (const facts::Ask& ask : plan.asks) {
+    if (ask.source == installed.origin.source && ask.requirement.name == installed.name)
+      wishes.push_back({framework, {}, ask.requirement.bounds});
+  }
+  wishes.push_back({framework});
+  for (const facts::Requirement& wanted : wishes) {
+    if (const FrameworkBuild* build = compat::choose_build(wanted, platform)) return build;
+  }
+  return nullptr;
 }
 
-void correct_build(const Case& seen, const facts::Framework& framework, Finding& finding) {
-  const FrameworkBuild* build = better_build(seen, framework);
-  if (build == nullptr) return;
-  const std::string line = line_at(seen, finding.place);
-  const auto& image = seen.facts.plan->image;
-  if (image && image->origin.source == finding.place) {
-    const std::string better = image_for({framework.name}, platform_of(seen), *build);
-    finding.fixes = {{"Start from an image whose build fits: " + better}};
-    finding.correction = with_replaced(line, image->name, better);
+const FrameworkBuild* better_build(const Plan& plan, const Package& installed, const compat::Platform& platform) {
+  // An image's CUDA is the best hint at a driver that is not named, and its nvcc builds only for its own major release.
+  const auto cuda = plan.image ? plan.image->cuda : std::nullopt;
+  if (cuda && (!platform.driver_cuda || (contains(plan.image->name, "devel") && cuda < platform.driver_cuda))) {
+    if (const auto* build = nearest_build(plan, installed, {platform.sms, cuda, platform.python, platform.glibc}))
+      return build;
+  }
+  return nearest_build(plan, installed, platform);
+}
+
+std::string command_for(const Case& seen, const Plan& plan, const FrameworkBuild& build, const std::string& place) {
+  compat::Install install{.companions = std::vector<std::string>(), .sms = platform_of(seen).sms};
+  for (const Package& package : seen.facts.packages) install.companions->push_back(package.name);
+  std::string command = "pip install";
+  for (const facts::Ask& ask : plan.asks) {
+    install.companions->push_back(ask.requirement.name);
+    if (ask.source == place && ask.order->installer == facts::Order::Installer::kUv) command = "uv pip install";
+  }
+  for (const std::string& argument : compat::install_arguments(build, install))
+    command += " " + facts::shell_word(argument);
+  return command;
+}
+
+std::string name_build(const FrameworkBuild& build) {
+  return fmt::format("{} {} for CUDA {}", build.framework, build.version.text(), build.cuda.text());
+}
+
+std::string name_other_lines(const std::vector<std::string>& lines) {
+  constexpr size_t kMostNamed = 4;
+  if (lines.empty()) return "";
+  return fmt::format(" What is pinned at {}{} must change with it.",
+                     facts::join({lines.begin(), lines.begin() + std::min(lines.size(), kMostNamed)}, ", "),
+                     lines.size() > kMostNamed ? " and elsewhere" : "");
+}
+
+bool is_condas(const Plan& plan, const std::string& place) {
+  return std::ranges::any_of(plan.asks, [&](const facts::Ask& ask) {
+    return ask.source == place && ask.order->installer == facts::Order::Installer::kConda;
+  });
+}
+
+void correct_framework_image(const Case& seen, const Plan& plan, const facts::BaseImage& image,
+                             const Package& installed, Finding& finding) {
+  const FrameworkBuild* build = build_for_image(seen, image, installed);
+  if (build == nullptr) {
+    finding.fixes = {{"Start from another release of this image, whose CUDA fits the GPU and the driver."}};
     return;
   }
-  compat::Install install{.companions = packages_in_line(line, framework.name), .sms = platform_of(seen).sms};
-  std::string elsewhere;
-  for (const facts::Package& package : seen.facts.packages) {
-    install.companions->push_back(package.name);
-    const bool is_companion =
-        package.name != framework.name && compat::framework_for({package.name}) == "torch" && framework.name == "torch";
-    if (is_companion && package.origin.source != finding.place && finding.cause != "companion-package-mismatch")
-      elsewhere += " " + package.origin.source;
-  }
-  const auto arguments = compat::install_arguments(*build, install);
-  std::string advice = fmt::format("Take {} {} for CUDA {}, as in: pip install {}", build->framework,
-                                   build->version.text(), build->cuda.text(), facts::join(arguments, " "));
-  if (!elsewhere.empty()) advice += ". Its companions must change with it:" + elsewhere;
-  if (facts::contains_any(line, {"conda ", "mamba ", "- pytorch"}))
-    advice += ". With conda: pytorch-gpu from conda-forge, without cpuonly";
-  if (has_index_elsewhere(framework, line) && finding.cause != "companion-package-mismatch") {
-    advice += ". Take out the index that another line sets";
-  } else {
-    finding.correction = with_requirements(line, framework.name, arguments);
-  }
-  finding.fixes = {{advice}};
+  const std::string better = knowledge::framework_image_like(image.name, build->image);
+  const auto other_lines = lines_against(plan, installed, *build);
+  // PyTorch's later images use the system's Python, which refuses installs unless it is told otherwise.
+  const bool is_guarded = knowledge::has_conda_in_image(installed.version) &&
+                          !knowledge::has_conda_in_image(build->version) && build->framework == "torch";
+  const std::string consent = !is_guarded ? ""
+                                          : std::string(plan.uses_pip ? " PIP_BREAK_SYSTEM_PACKAGES=1" : "") +
+                                                (plan.uses_uv ? " UV_BREAK_SYSTEM_PACKAGES=1" : "");
+  finding.fixes = {{fmt::format("Start from {}, whose build fits.{}{}", better, name_other_lines(other_lines),
+                                consent.empty() ? "" : " Installs in that image need" + consent + ".")}};
+  const std::string line = other_lines.empty() ? with_cuda_image(seen, image, better) : "";
+  if (!line.empty() && (consent.empty() || !facts::trim(line).ends_with('\\')))
+    finding.correction = consent.empty() ? line : line + "\nENV" + consent;
 }
 
-void correct_libraries(const Case& seen, const facts::Framework& framework, Finding& finding) {
-  const auto* build =
-      framework.package ? knowledge::default_build(framework.name, framework.package->version) : nullptr;
-  const auto& image = seen.facts.plan->image;
-  if (build == nullptr || !image) return;
+void correct_build(const Case& seen, const Plan& plan, const Package& installed, Finding& finding) {
+  if (plan.image && plan.image->origin.source == finding.place)
+    return correct_framework_image(seen, plan, *plan.image, installed, finding);
+  const compat::Platform platform = planned_platform(seen, plan, installed);
+  const FrameworkBuild* build = better_build(plan, installed, platform);
+  if (build == nullptr) {
+    if (const auto* later = better_build(plan, installed, {platform.sms, platform.driver_cuda}))
+      finding.fixes = {{fmt::format("No build that fits is made for this Python or system. {} needs Python {} to {}{}.",
+                                    name_build(*later), later->oldest_python.text(), later->newest_python.text(),
+                                    later->glibc ? " and glibc " + later->glibc->text() : "")}};
+    return;
+  }
+  const BuildChange change = change_of_build(seen, finding.place, installed, *build, false);
+  std::string advice = "Take " + name_build(*build) + ".";
+  if (!platform_of(seen).python && build->version != installed.version)
+    advice += fmt::format(" It is made for Python {} to {}.", build->oldest_python.text(), build->newest_python.text());
+  advice += name_other_lines(change.other_lines);
+  if (change.has_index_elsewhere)
+    advice += fmt::format(" The index that {} names must become that of {}.",
+                          change.index_line.empty() ? "a variable or a setting" : change.index_line,
+                          knowledge::build_tag_of(build->cuda));
+  if (build->framework == "torch" && is_condas(plan, finding.place))
+    advice += " With conda, take pytorch-gpu from conda-forge, without cpuonly.";
+  const bool lacks_libraries = !build->brings_cuda && plan.image && plan.image->is_known &&
+                               plan.image->cuda.value_or(Version()).major() != build->cuda.major();
+  if (lacks_libraries) advice += " It needs an image with the libraries of that CUDA.";
+  finding.fixes = {{advice, command_for(seen, plan, *build, finding.place)}};
+  if (change.edit && !lacks_libraries) finding.correction = with_edit(line_at(seen, finding.place), *change.edit);
+}
+
+// torch stays as it is, and whether it fits the GPU is another finding's to say.
+void correct_companion(const Case& seen, const Plan& plan, const Package& torch, Finding& finding) {
+  const auto builds = knowledge::builds_of("torch", torch.version);
+  if (builds.empty()) return;
+  const auto same = std::ranges::find_if(
+      builds, [&](const FrameworkBuild* build) { return knowledge::build_tag_of(build->cuda) == torch.build; });
+  const FrameworkBuild& build = same == builds.end() ? *builds.front() : **same;
+  const auto is_of_other_build = [&](const Package& package) {
+    return package.origin.source == finding.place && knowledge::is_companion(package.name) && !package.build.empty() &&
+           package.build != torch.build;
+  };
+  const bool needs_index = same != builds.end() && std::ranges::any_of(seen.facts.packages, is_of_other_build);
+  const BuildChange change = change_of_build(seen, finding.place, torch, build, !needs_index);
+  const bool is_pips = same != builds.end() && !is_condas(plan, finding.place);
+  std::vector<std::string> pins;
+  for (const facts::Requirement& companion : build.companions) {
+    if (companion.pin() && seen.package(companion.name) != nullptr) pins.push_back(companion.text());
+  }
+  finding.fixes = {{fmt::format("Take {}, of the same build as {}.", facts::join(pins, " and "), torch.title()),
+                    is_pips ? command_for(seen, plan, build, finding.place) : ""}};
+  if (change.edit) finding.correction = with_edit(line_at(seen, finding.place), *change.edit);
+}
+
+void correct_libraries(const Case& seen, const Plan& plan, const Package& installed, Finding& finding) {
+  const auto* build = knowledge::default_build(knowledge::framework_of(installed.name), installed.version);
+  if (build == nullptr || !plan.image) return;
   if (build->brings_cuda) {
-    finding.fixes = {{"Let pip bring the matching libraries."}};
-    finding.correction =
-        with_requirements(line_at(seen, finding.place), framework.name, compat::install_arguments(*build, {}));
-  } else if (const std::string better = knowledge::cuda_image(build->cuda, false, build->cudnn); !better.empty()) {
-    finding.fixes = {{"Start from an image that has them: " + better}};
-    finding.place = image->origin.source;
-    finding.correction = with_replaced(line_at(seen, finding.place), image->name, better);
+    const BuildChange change = change_of_build(seen, finding.place, installed, *build, true);
+    finding.fixes = {{std::string("Let pip bring the matching libraries") +
+                          (build->framework == "onnxruntime"
+                               ? fmt::format(", and call {} before the first session.", facts::kPreloadedOnRequest)
+                               : "."),
+                      command_for(seen, plan, *build, finding.place)}};
+    if (change.edit) finding.correction = with_edit(line_at(seen, finding.place), *change.edit);
+    return;
+  }
+  const std::string better =
+      other_cuda_image(seen, *plan.image, build->cudnn.has_value(), [&](const facts::BaseImage& other) {
+        return other.cuda >= build->cuda && other.cuda < Version(build->cuda.major() + 1, 0) && other.has_maths &&
+               (!build->cudnn || other.cudnn == build->cudnn->major());
+      });
+  finding.fixes = {{!better.empty()
+                        ? "Start from an image that has them: " + better
+                        : fmt::format("Start from an image with CUDA {}{}, or install them.", build->cuda.text(),
+                                      build->cudnn ? fmt::format(" and cuDNN {}", build->cudnn->major()) : "")}};
+  if (better.empty()) return;
+  finding.place = plan.image->origin.source;
+  finding.correction = with_cuda_image(seen, *plan.image, better);
+}
+
+void place_and_correct(const Case& seen, const Plan& plan, Finding& finding) {
+  finding.place = plan.origin.source;
+  // Of several frameworks, one that is sure to be at fault is mended first.
+  std::vector<Evidence> all = finding.evidence;
+  std::ranges::stable_partition(all, [&](const Evidence& evidence) {
+    return std::ranges::none_of(seen.facts.frameworks, [&](const facts::Framework& one) {
+      return one.is_presumed && evidence.text.starts_with(one.title());
+    });
+  });
+  for (const Evidence& evidence : all) {
+    if (plan.lines.contains(evidence.source)) finding.place = evidence.source;
+    if (const Package* torch = seen.package("torch"); torch != nullptr && finding.cause == "companion-package-mismatch")
+      return correct_companion(seen, plan, *torch, finding);
+    const auto framework = std::ranges::find_if(seen.facts.frameworks, [&](const facts::Framework& one) {
+      return one.origin.source == evidence.source && contains(evidence.text, one.name);
+    });
+    if (framework == seen.facts.frameworks.end()) continue;
+    const Package installed =
+        framework->package.value_or(Package{.name = framework->name, .origin = framework->origin});
+    return finding.cause == "cuda-library-missing" ? correct_libraries(seen, plan, installed, finding)
+                                                   : correct_build(seen, plan, installed, finding);
   }
 }
 
@@ -97,33 +226,32 @@ std::string with_replaced(std::string line, std::string_view part, std::string_v
 }
 
 std::string without_path_entry(const std::string& line, const std::string& entry) {
-  // It may be written with a variable, as in $CUDA_HOME/compat.
-  const size_t name = line.rfind("/" + std::string(facts::words(entry, "/").back()));
+  // It may be written with a variable, as in $CUDA_HOME/compat. Another variable on the line may have it too.
+  const std::string last = "/" + facts::words(entry, "/").back();
+  const size_t variable = line.find("LD_LIBRARY_PATH");
+  const size_t name = line.find(last, variable == std::string::npos ? 0 : variable);
   if (name == std::string::npos) return "";
   size_t start = line.find_last_of(":=\"' ", name) + 1;
-  size_t end = std::min(line.find_first_of(":\"' ", name), line.size());
+  size_t end = std::min(line.find_first_of(":\"' ,]}$\\", name), line.size());
+  const std::string written = line.substr(start, end - start);
+  const bool is_whole = facts::is_one_of(line.substr(name, end - name), {last, last + "/"});
+  if (!is_whole || std::ranges::count(written, '{') != std::ranges::count(written, '}') || line[end] == '$') return "";
   if (line[end] == ':') {
     ++end;
   } else if (start > 0 && line[start - 1] == ':') {
     --start;
+  } else if (start == 0 || line[start - 1] == ' ') {
+    // Nothing would be left of a value that has to be there.
+    return "";
   }
   return line.substr(0, start) + line.substr(end);
 }
 
 void locate(const Case& seen, Finding& finding) {
-  if (!seen.facts.is_planned || !seen.facts.plan || !finding.place.empty()) return;
-  finding.place = seen.facts.plan->origin.source;
-  for (const Evidence& evidence : finding.evidence) {
-    if (seen.facts.plan->lines.contains(evidence.source)) finding.place = evidence.source;
-    const auto framework = std::ranges::find_if(seen.facts.frameworks, [&](const facts::Framework& one) {
-      return finding.cause == "companion-package-mismatch"
-                 ? one.name == "torch"
-                 : one.origin.source == evidence.source && contains(evidence.text, one.name);
-    });
-    if (framework == seen.facts.frameworks.end()) continue;
-    return finding.cause == "cuda-library-missing" ? correct_libraries(seen, *framework, finding)
-                                                   : correct_build(seen, *framework, finding);
-  }
+  if (!seen.facts.is_planned || !seen.facts.plan) return;
+  if (finding.place.empty()) place_and_correct(seen, *seen.facts.plan, finding);
+  // Only the start of such a line is kept.
+  if (line_at(seen, finding.place).size() >= facts::kLongestPlanLine) finding.correction.clear();
 }
 
 }  // namespace gpuwhy::diagnose

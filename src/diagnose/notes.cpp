@@ -25,7 +25,9 @@ void on_versions(const Case& seen, const Diagnosis& diagnosis, Notes& notes) {
                                names(diagnosis, "companion-package-mismatch") ||
                                (seen.facts.live && seen.has("driver-too-old-message")) || seen.has("versions-clash");
   const bool has_no_driver = seen.facts.live && seen.get(seen.facts.module_version).is_absent() && seen.is_failing();
-  if (fit && !has_no_driver && fit->fit != compat::DriverFit::kTooOld && !fit->contested && !versions_blamed) {
+  const bool is_unsure = seen.facts.is_planned && seen.facts.plan && seen.facts.plan->has_unknown_build;
+  if (fit && !is_unsure && !has_no_driver && fit->fit != compat::DriverFit::kTooOld && !fit->contested &&
+      !versions_blamed) {
     const Version& cuda = fit->build.cuda;
     notes.push_back(fmt::format("CUDA {} (cu{}{}) runs on {}{}: the versions are not the problem.",
                                 cuda.release().text(), cuda.major(), cuda.minor(), fit->driver,

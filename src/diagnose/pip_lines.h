@@ -4,14 +4,18 @@
 #include <string>
 #include <vector>
 
+#include "facts/order.h"
+
 namespace gpuwhy::diagnose {
 
-// The framework's packages that the line names, companions included.
-std::vector<std::string> packages_in_line(const std::string& line, const std::string& framework);
+struct LineEdit {
+  std::vector<std::pair<const facts::Ask*, std::string>> requirements;  // what each becomes; its marker stays
+  std::vector<std::pair<std::string, std::string>> addresses;           // an index, and the one in its place
+  std::vector<std::string> added_requirements;
+  std::vector<std::pair<std::string, std::string>> added_options;
+};
 
-// Puts pip's arguments in place of those packages and of the line's index, and leaves the rest alone.
-// Empty where that cannot be done on this line.
-std::string with_requirements(const std::string& line, const std::string& framework,
-                              const std::vector<std::string>& arguments);
+// All else on the line stays as it is written. Empty where the edit cannot be made on this line, or changes nothing.
+std::string with_edit(const std::string& line, const LineEdit& edit);
 
 }  // namespace gpuwhy::diagnose

@@ -15,6 +15,7 @@ struct PackageSource {
     kMain,     // in PyPI's stead
     kExtra,    // beside the main one
     kLinks,    // a page or a folder of wheels
+    kBound,    // a project names it for certain packages
     kBackend,  // uv's --torch-backend; the address is a build's tag
   };
 
@@ -27,11 +28,10 @@ struct Order {
   enum class Installer { kPip, kUv, kConda, kProject };
 
   Installer installer = Installer::kPip;
-  std::vector<PackageSource> sources;  // those in force, first the one that is asked first
+  std::vector<PackageSource> sources;  // those in force
   bool has_no_index = false;
   bool has_hashes = false;
   bool has_unread_settings = false;  // a configuration file may name other sources
-  bool is_build_presumed = false;    // one of the sources may hold other builds than the tables do
 };
 
 // A requirement where it is written.

@@ -59,6 +59,7 @@ struct Plan {
   bool uses_cdi = false;                // then a specification says what is mounted, and no list of capabilities
   bool is_told_to_use_cpu = false;
   bool has_unknown_build = false;
+  std::vector<std::string> presumed_builds;  // frameworks whose private source is taken to have PyPI's build
 
   // What a correction needs. It is kept out of the JSON, as lines may hold secrets.
   std::vector<std::string> keys;             // that its YAML or its #SBATCH lines have already
@@ -67,6 +68,8 @@ struct Plan {
   std::vector<Ask> asks;                     // for frameworks and what is tied to them, in the order of the installs
   std::optional<Version> likely_python;      // the oldest that it may have, where that is not known
   bool uses_conda = false;
+  bool uses_pip = false;
+  bool uses_uv = false;
 };
 
 }  // namespace gpuwhy::facts

@@ -46,6 +46,7 @@ void fields(Is<Plan> auto& it, auto visit) {
   visit("uses_cdi", it.uses_cdi);
   visit("is_told_to_use_cpu", it.is_told_to_use_cpu);
   visit("has_unknown_build", it.has_unknown_build);
+  visit("presumed_builds", it.presumed_builds);
   fields(it.origin, visit);
 }
 

@@ -60,6 +60,12 @@ bool Requirement::allows(const Version& version) const {
   return std::ranges::all_of(bounds, [&](const Bound& bound) { return meets(version, bound); });
 }
 
+bool Requirement::is_capped() const {
+  return std::ranges::any_of(bounds, [](const Bound& bound) {
+    return is_one_of(bound.relation, {"==", "<", "<=", "~="});
+  });
+}
+
 std::optional<Version> Requirement::pin() const {
   for (const Bound& bound : bounds) {
     if (bound.relation == "==" && !bound.is_prefix) return bound.version;

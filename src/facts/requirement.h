@@ -30,6 +30,8 @@ struct Requirement {
   static std::optional<Requirement> parse(std::string_view text);
 
   bool allows(const Version& version) const;
+  // True if it sets an upper limit.
+  bool is_capped() const;
   std::optional<Version> pin() const;
   std::optional<Version> lowest() const;
   std::string text() const;

@@ -64,6 +64,20 @@ std::string framework_of(std::string_view package) {
   return facts::is_one_of(package, {"onnxruntime", "onnxruntime-gpu"}) ? "onnxruntime" : "";
 }
 
+Tie tie_of(std::string_view package, std::string_view framework) {
+  static const auto ties = [] {
+    std::map<std::string, std::pair<Regex, Regex>, std::less<>> all;
+    for (const Entry& row : read_rows("ties"))
+      all.try_emplace(row.text("framework"), Regex(row.text("tied_to_release")), Regex(row.text("tied_to_cuda")));
+    return all;
+  }();
+  const auto found = ties.find(framework);
+  if (found == ties.end()) return Tie::kNone;
+  return found->second.second.matches(package)  ? Tie::kToBuild
+         : found->second.first.matches(package) ? Tie::kToRelease
+                                                : Tie::kNone;
+}
+
 const std::vector<FrameworkBuild>& builds_of(std::string_view framework) {
   static std::map<std::string, std::vector<FrameworkBuild>, std::less<>> tables;
   const auto [table, is_new] = tables.try_emplace(std::string(framework));

@@ -39,6 +39,12 @@ struct FrameworkBuild {
 // The framework that a distribution belongs to: "cupy-cuda12x" gives "cupy". Empty for any other.
 std::string framework_of(std::string_view package);
 
+inline bool is_companion(std::string_view package) { return package == "torchvision" || package == "torchaudio"; }
+
+// A pin on such a package may stand in the way of another release of the framework, or even of another build.
+enum class Tie { kNone, kToRelease, kToBuild };
+Tie tie_of(std::string_view package, std::string_view framework);
+
 // Oldest first.
 const std::vector<FrameworkBuild>& builds_of(std::string_view framework);
 // Those of one release. Where a table has only the last patch release, that stands for the others.

@@ -12,11 +12,23 @@ using facts::contains;
 
 constexpr const char* kDriverPath = "/usr/local/nvidia/lib:/usr/local/nvidia/lib64";
 
-std::optional<Version> python_of_system(std::string_view tag) {
-  for (const auto& [system, minor] : {std::pair{"18.04", 6}, {"20.04", 8}, {"22.04", 10}, {"24.04", 12}}) {
-    if (contains(tag, system)) return Version(3, minor);
+void add_system(std::string_view name, ImageContents& contents) {
+  static const auto systems = [] {
+    std::vector<std::tuple<Regex, std::optional<Version>, std::optional<Version>>> all;
+    for (const Entry& row : read_rows("systems"))
+      all.emplace_back(Regex(row.text("system")), Version::parse(row.text("python")),
+                       Version::parse(row.text("glibc")));
+    return all;
+  }();
+  for (const auto& [system, python, glibc] : systems) {
+    if (system.matches(name)) std::tie(contents.python, contents.glibc) = std::tie(python, glibc);
   }
-  return std::nullopt;
+}
+
+// All before the tag and the digest, with the registry.
+std::string repository_of(const std::string& image) {
+  const std::string named = image.substr(0, image.find('@'));
+  return named.substr(0, named.find(':', named.rfind('/') + 1));
 }
 
 std::optional<int> cudnn_in(std::string_view tag) {
@@ -39,7 +51,7 @@ void cuda(std::string_view tag, ImageContents& contents) {
                     .has_maths = !contains(tag, "-base"),
                     .cudnn = cudnn_in(tag),
                     .checks_driver = true};
-  contents.python = python_of_system(tag);
+  add_system(tag, contents);
   const bool lacks_path = *version > Version(12, 8) && version->major() == 12;
   set_nvidia_variables(contents, lacks_path ? "/usr/local/cuda/lib64" : kDriverPath);
 }
@@ -51,6 +63,12 @@ void pytorch(std::string_view tag, ImageContents& contents) {
   contents.image.is_known = true;
   if (contains(tag, "-devel"))
     contents.image = {.is_known = true, .cuda = cuda, .has_maths = true, .checks_driver = true};
+  // The oldest that images of that time have.
+  contents.likely_python = Version(3, *version < Version(1, 13)  ? 7
+                                      : *version < Version(2, 0) ? 9
+                                      : *version < Version(2, 4) ? 10
+                                                                 : 11);
+  if (*version < Version(2, 0)) contents.glibc = Version(2, 27);
   const std::string build = build_tag_of(*cuda);
   contents.packages = {{"torch", *version, build}};
   for (const FrameworkBuild* known : builds_of("torch", *version)) {
@@ -112,10 +130,40 @@ ImageContents contents_of_image(std::string_view reference) {
   } else if (owner == "library" &&
              facts::is_one_of(name, {"python", "ubuntu", "debian", "rockylinux", "almalinux", "centos", "alpine"})) {
     contents.image.is_known = true;
-    contents.python = name == "python" && contains(tag, ".") ? Version::parse(tag) : python_of_system(tag);
+    add_system(name + ":" + tag, contents);
+    if (name == "python") contents.python = contains(tag, ".") ? Version::parse(tag) : std::nullopt;
   }
   contents.image.name = reference;
   return contents;
+}
+
+std::vector<facts::BaseImage> cuda_images_like(const facts::BaseImage& image, bool needs_cudnn) {
+  static const Regex form(R"((?:^|/)nvidia/cuda:[\d.]+-(?:cudnn\d*-)?(base|runtime|devel)-([\w.]+)(?:@|$))");
+  const auto match = form.find(image.name);
+  std::vector<facts::BaseImage> images;
+  if (!match) return images;
+  const std::string kind = (*match)[1] == "base" && needs_cudnn ? "runtime" : match->text(1);
+  for (const Entry& row : read_rows("cuda_images")) {
+    if (!facts::includes(facts::words(row.text("systems")), match->text(2))) continue;
+    // The release, and how its tags name cuDNN.
+    const auto parts = facts::split(row.text("runtime"), '-');
+    const std::string cudnn = needs_cudnn || image.cudnn ? parts[1] + "-" : "";
+    images.push_back(
+        contents_of_image(repository_of(image.name) + ":" + parts[0] + "-" + cudnn + kind + "-" + match->text(2))
+            .image);
+  }
+  return images;
+}
+
+std::string framework_image_like(const std::string& image, const std::string& listed) {
+  const std::string repository = repository_of(image);
+  if (listed.empty() || !repository.ends_with(repository_of(listed))) return "";
+  std::string tag = listed.substr(repository_of(listed).size());
+  const std::string_view own = std::string_view(image).substr(repository.size());
+  if (repository.ends_with("pytorch"))
+    return repository + tag.substr(0, tag.rfind('-')) + (contains(own, "-devel") ? "-devel" : "-runtime");
+  // TensorFlow's devel images have no releases.
+  return contains(own, "devel") ? "" : repository + tag + (contains(own, "-jupyter") ? "-jupyter" : "");
 }
 
 std::vector<int> older_drivers_of_image(const Version& cuda) {

@@ -26,7 +26,10 @@ std::vector<knowledge::Fix> reinstall(const Case& seen, const Framework& framewo
 }
 
 void missing(const Case& seen, const Framework& framework, Verdicts& verdicts) {
-  Verdict verdict{"cuda-library-missing", Stance::kShows, {}, standing_of(seen, framework)};
+  Verdict verdict{"cuda-library-missing",
+                  Stance::kShows,
+                  {},
+                  is_build_presumed(seen, framework) ? Standing::kWarning : standing_of(seen, framework)};
   auto entries = facts::search_path_entries(seen.facts.variable("LD_LIBRARY_PATH").value_or(""));
   bool all_elsewhere = true;
   for (const Dependency& dependency : framework.dependencies) {

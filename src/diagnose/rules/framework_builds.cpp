@@ -13,6 +13,10 @@ using facts::Framework;
 
 void add(const Case& seen, const Framework& framework, Verdict verdict, Verdicts& verdicts) {
   if (verdict.standing != Standing::kWarning) verdict.standing = standing_of(seen, framework);
+  // Unless no build of that release would do.
+  if (is_build_presumed(seen, framework) && framework.package &&
+      compat::choose_build({framework.name, {}, {{"==", framework.package->version}}}, platform_of(seen)) != nullptr)
+    verdict.standing = Standing::kWarning;
   if (framework.package) verdict.fixes = replacement_for(seen, *framework.package);
   verdicts.push_back(std::move(verdict));
 }
@@ -113,6 +117,17 @@ void driver_age(const Case& seen, const Framework& framework, bool needs_ptx, Ve
   }
 }
 
+// Projects take the CPU build of one framework to load data or a small model for another.
+bool only_assists(const Case& seen, const Framework& framework) {
+  const auto may_use_gpu = [&](const facts::Package& other) {
+    const std::string kind = knowledge::framework_of(other.name);
+    const bool is_for_cpu =
+        (other.build == "cpu" && kind != "jax") || facts::is_one_of(other.name, {"tensorflow-cpu", "onnxruntime"});
+    return !kind.empty() && kind != framework.name && !is_for_cpu;
+  };
+  return seen.facts.is_planned && std::ranges::any_of(seen.facts.packages, may_use_gpu);
+}
+
 }  // namespace
 
 void judge_framework_builds(const Case& seen, Verdicts& verdicts) {
@@ -124,7 +139,15 @@ void judge_framework_builds(const Case& seen, Verdicts& verdicts) {
     } else if (!framework.is_program && is_meant_for_gpu(seen)) {
       const std::string text =
           framework.title() + (framework.name == "jax" ? " has no CUDA plugin" : " is built without CUDA");
-      add(seen, framework, {"cpu-only-build", Stance::kCertain, {{text, framework.origin.source}}}, verdicts);
+      const bool assists = only_assists(seen, framework);
+      // These two are asked for by a name that says so.
+      if (assists && facts::is_one_of(framework.name, {"tensorflow", "onnxruntime"})) continue;
+      add(seen, framework,
+          {"cpu-only-build",
+           Stance::kCertain,
+           {{text, framework.origin.source}},
+           assists ? Standing::kWarning : Standing::kFault},
+          verdicts);
     }
   }
 }

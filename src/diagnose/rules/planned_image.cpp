@@ -3,11 +3,13 @@
 
 #include "compat/choice.h"
 #include "diagnose/build.h"
+#include "diagnose/image_change.h"
+#include "diagnose/line_words.h"
+#include "diagnose/pip_lines.h"
 #include "diagnose/rules/planned.h"
 #include "facts/text.h"
 #include "knowledge/hardware.h"
 #include "knowledge/images.h"
-#include "knowledge/releases.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -60,8 +62,9 @@ void gke_folder(const Case& seen, const Plan& plan, const std::optional<facts::R
   const std::string line = line_at(seen, source);
   const std::string setting = fmt::format("{}{}{}", value, value.empty() ? "" : ":", kGkeFolder);
   const std::string last = value.substr(value.rfind('/') == std::string::npos ? 0 : value.rfind('/'));
-  std::string correction =
-      plan.kind == facts::PlanKind::kImage ? line + "\nENV LD_LIBRARY_PATH=" + facts::shell_word(setting) : "";
+  std::string correction = plan.kind == facts::PlanKind::kImage && !facts::trim(line).ends_with('\\')
+                               ? line + "\nENV LD_LIBRARY_PATH=" + facts::shell_word(setting)
+                               : "";
   if (const size_t end = line.rfind(last); is_own_line && end != std::string::npos && !last.empty())
     correction = std::string(line).insert(end + last.size(), ":" + std::string(kGkeFolder));
   object(
@@ -94,41 +97,79 @@ void search_path(const Case& seen, const Plan& plan, Verdicts& verdicts) {
   }
 }
 
-void driver_packages(const Case& seen, const Plan& plan, Verdicts& verdicts) {
+bool is_drivers(const std::string& package) {
   static const knowledge::Regex driver(
       R"(^(?:nvidia-(?:driver|headless|utils|open(?:-|$)|dkms|compute-utils|\d{3})|libnvidia-(?:compute|ml1)|libcuda1|cuda-drivers|ubuntu-drivers$|cuda_.*\.run|NVIDIA-Linux-|xorg-x11-drv-nvidia|cuda(?:-runtime)?(?:-\d+-\d+)?$))");
+  return driver.matches(package);
+}
+
+// "cuda" and "cuda-runtime" hold the driver among much else.
+bool is_cuda_bundle(const std::string& package) {
+  return package.starts_with("cuda") && !package.ends_with(".run") && !contains(package, "drivers");
+}
+
+// Without the driver's packages, and with the rest of each bundle.
+std::string without_driver(std::string line, const Plan& plan, const std::string& source) {
+  const auto words = words_in_line(line);
+  bool has_changed = false;
+  for (auto word = words.rbegin(); word != words.rend(); ++word) {
+    const std::string name = word->text.substr(0, word->text.find('='));
+    const auto is_it = [&](const facts::Deed& deed) { return deed.subject == name && deed.origin.source == source; };
+    if (!is_drivers(name) || std::ranges::none_of(plan.system_packages, is_it)) continue;
+    if (name.ends_with(".run") || name == "ubuntu-drivers" || (is_cuda_bundle(name) && name != word->text)) return "";
+    const std::string instead = !is_cuda_bundle(name)              ? ""
+                                : name.starts_with("cuda-runtime") ? with_replaced(name, "runtime", "libraries")
+                                                                   : with_replaced(name, "cuda", "cuda-toolkit");
+    const size_t begin = word->begin - (instead.empty() && word->begin > 0 && line[word->begin - 1] == ' ' ? 1 : 0);
+    line.replace(begin, word->end - begin, instead);
+    has_changed = true;
+  }
+  // An empty line would join the next instruction to this one, and only apt takes an empty list.
+  static const knowledge::Regex empty_list(
+      R"(\b(?:dnf|yum|zypper|microdnf)\b.*\bin(?:stall)?(?:\s+-\S+)*\s*(?:$|[;&|]))");
+  return has_changed && !facts::trim(line).empty() && !empty_list.matches(line) ? line : "";
+}
+
+void driver_packages(const Case& seen, const Plan& plan, Verdicts& verdicts) {
   for (const facts::Deed& package : plan.system_packages) {
     const bool is_indirect = package.subject == "nvidia-cuda-toolkit";
-    if (plan.kind == facts::PlanKind::kJob || (!is_indirect && !driver.matches(package.subject))) continue;
-    const bool is_installer = package.subject.ends_with(".run") || package.subject == "ubuntu-drivers";
-    const bool is_bundle =
-        package.subject.starts_with("cuda") && !is_installer && !contains(package.subject, "drivers");
-    const std::string line = line_at(seen, package.origin.source);
-    const size_t at = line.find(package.subject);
-    const std::string word = at == std::string::npos ? "" : line.substr(at, line.find_first_of(" \t;", at) - at);
-    const std::string instead = !is_bundle ? ""
-                                : package.subject.starts_with("cuda-runtime")
-                                    ? with_replaced(word, "runtime", "libraries")
-                                    : with_replaced(word, "cuda", "cuda-toolkit");
+    if (plan.kind == facts::PlanKind::kJob || (!is_indirect && !is_drivers(package.subject))) continue;
+    const bool is_bundle = is_cuda_bundle(package.subject);
     object(seen, verdicts, "libcuda-shadowed", !is_indirect,
            {{package.subject + (is_bundle || is_indirect ? " brings a driver's libraries into the image"
                                                          : " puts a driver's libraries into the image"),
              package.origin.source},
             {"they clash with the host's unless both have the very same version", "inference"}},
            {"Install no driver in an image: the container gets the host's.",
-            is_installer ? ""
-                         : with_replaced(line, is_bundle || !contains(line, " " + word) ? word : " " + word, instead)});
+            without_driver(line_at(seen, package.origin.source), plan, package.origin.source)});
     return;
   }
 }
 
-// The image of the same kind for this CUDA.
-std::string other_image(const Case& seen, const facts::BaseImage& image, const Version& cuda) {
-  const std::string better = image.is_ngc || !contains(image.name, "nvidia/cuda")
-                                 ? ""
-                                 : knowledge::cuda_image(cuda, !image.has_maths, std::nullopt);
-  const std::string line = better.empty() ? "" : with_replaced(line_at(seen, image.origin.source), image.name, better);
-  return contains(image.name, "devel") ? with_replaced(line, "runtime", "devel") : line;
+// The line with an image that fits. A framework that uses the image's libraries or its nvcc keeps their major release.
+std::string other_image(const Case& seen, const facts::BaseImage& image) {
+  const auto suits = [&](const facts::BaseImage& other) {
+    const auto is_served = [&](const facts::Framework& framework) {
+      const bool is_apart = framework.name == "torch" && !contains(image.name, "devel");
+      return is_apart || !framework.cuda || !image.has_maths ||
+             (framework.cuda->major() == other.cuda.value_or(Version()).major() &&
+              (framework.name == "torch" || other.cudnn == image.cudnn));
+    };
+    return std::ranges::all_of(seen.facts.frameworks, is_served);
+  };
+  return with_cuda_image(seen, image, other_cuda_image(seen, image, false, suits));
+}
+
+// A list's pin gives way to the torch that is there, unless a companion's pin would bring the other back.
+std::string without_pin(const Case& seen, const Plan& plan, const std::string& source) {
+  LineEdit edit;
+  for (const facts::Ask& ask : plan.asks) {
+    if (knowledge::is_companion(ask.requirement.name) && ask.requirement.is_capped()) return "";
+    if (ask.source == source && ask.requirement.name == "torch" && ask.syntax == facts::Ask::Syntax::kLine &&
+        ask.requirement.extras.empty() && !ask.order->has_hashes)
+      edit.requirements = {{&ask, "torch"}};
+  }
+  return with_edit(line_at(seen, source), edit);
 }
 
 void image_and_driver(const Case& seen, const facts::BaseImage& image, const Version& cuda, Verdicts& verdicts) {
@@ -157,9 +198,7 @@ void image_and_driver(const Case& seen, const facts::BaseImage& image, const Ver
   object(seen, verdicts, "driver-too-old",
          is_refused || (fit == compat::DriverFit::kTooOld && is_used && !is_bridged(seen)), evidence,
          {fmt::format("Take an image for CUDA {} or older, or have the driver upgraded.", driver.value.text()),
-          other_image(seen, image,
-                      image.has_maths && driver.value.major() >= 12 ? Version(driver.value.major(), 0)
-                                                                    : driver.value.release())});
+          other_image(seen, image)});
 }
 
 void image_and_gpu(const Case& seen, const facts::BaseImage& image, const Version& cuda, Verdicts& verdicts) {
@@ -177,8 +216,7 @@ void image_and_gpu(const Case& seen, const facts::BaseImage& image, const Versio
         seen, verdicts, is_old ? "gpu-too-old-for-build" : "gpu-too-new-for-build", is_old,
         {{fmt::format("{} has CUDA {}, and no code for sm_{}", image.name, cuda.text(), *gpu.sm), image.origin.source},
          {fmt::format("{} is sm_{}", gpu.name, *gpu.sm), gpu.origin.source}},
-        {is_old ? "Take an image with an older CUDA." : "Take an image with a newer CUDA.",
-         other_image(seen, image, *gpu.sm < 50 ? Version(11, 8) : Version(12, is_old ? 4 : 8))});
+        {is_old ? "Take an image with an older CUDA." : "Take an image with a newer CUDA.", other_image(seen, image)});
   }
 }
 
@@ -203,12 +241,11 @@ void judge_planned_image(const Case& seen, Verdicts& verdicts) {
   driver_packages(seen, plan, verdicts);
   if (!seen.facts.is_planned) return;
   for (const facts::Deed& replacement : plan.replacements) {
-    const std::string line = line_at(seen, replacement.origin.source);
     object(
         seen, verdicts, "framework-replaced", false,
         {{fmt::format("{} takes the place of {}", replacement.subject, replacement.detail), replacement.origin.source}},
         {"Ask for torch in one place only, or for the same release in both.",
-         facts::lower(facts::trim(line)).starts_with("torch=") ? "torch" : ""});
+         without_pin(seen, plan, replacement.origin.source)});
   }
   if (plan.newest_cudnn) cudnn_and_gpu(seen, *plan.newest_cudnn, verdicts);
   if (!plan.image || !plan.image->cuda) return;

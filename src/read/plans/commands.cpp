@@ -9,7 +9,6 @@ namespace {
 
 using facts::contains;
 using facts::is_one_of;
-using Arguments = std::vector<std::pair<std::string, Spot>>;
 
 // Without `sudo`, assignments, `python -m` and redirections.
 Arguments essence(const SourceFile& file, const ShellCommand& command) {
@@ -36,45 +35,78 @@ bool has_any(const Arguments& arguments, std::initializer_list<std::string_view>
   return std::ranges::any_of(arguments, [&](const auto& argument) { return is_one_of(argument.first, words); });
 }
 
-// What `export` or an assignment before the program sets.
+// What `export` or an assignment before the program sets, or `unset` takes away.
 void add_assignments(const ShellCommand& command, Variables& variables) {
+  constexpr size_t kMostVariables = 256;
   for (const Word& word : command.words) {
     const size_t equals = word.text.find('=');
-    if (equals != std::string::npos && facts::starts_with_any(word.text, {"PIP_", "UV_"}))
-      variables[word.text.substr(0, equals)] =
-          command.is_conditional ? std::string{kUnknown} : word.text.substr(equals + 1);
+    if (!facts::starts_with_any(word.text, {"PIP_", "UV_"}) || variables.size() > kMostVariables ||
+        (equals == std::string::npos && command.words.front().text != "unset"))
+      continue;
+    variables[word.text.substr(0, equals)] = command.is_conditional        ? std::string{kUnknown}
+                                             : equals == std::string::npos ? ""
+                                                                           : word.text.substr(equals + 1);
   }
+}
+
+// Those that pip or uv may read.
+Variables installer_variables(const Variables& all) {
+  Variables variables;
+  for (const std::string& prefix : {std::string("PIP_"), std::string("UV_"), variable_for_pip_setting("")}) {
+    for (auto one = all.lower_bound(prefix); one != all.end() && one->first.starts_with(prefix); ++one)
+      variables.insert(*one);
+  }
+  return variables;
+}
+
+void pip_config(const Arguments& arguments, bool is_conditional, Variables& variables, Draft& draft) {
+  Arguments setting = after(arguments, {"set", "unset"});
+  std::erase_if(setting, [](const auto& argument) { return argument.first.starts_with("--"); });
+  if (setting.empty() || !facts::contains_any(setting[0].first, {"index", "links"})) return;
+  const std::string name = variable_for_pip_setting(setting[0].first);
+  variables[name] = is_conditional ? std::string{kUnknown} : setting.size() > 1 ? setting[1].first : "";
+  draft.set_variable(name, variables[name], setting[0].second);
 }
 
 void pip(const Arguments& arguments, const ShellCommand& command, Variables variables, const FileFinder& find,
          Includes& includes, Draft& draft) {
-  if (const Arguments setting = after(arguments, {"set"});
-      setting.size() > 1 && setting[0].first.ends_with("index-url"))
-    draft.set_variable(contains(setting[0].first, "extra") ? "PIP_EXTRA_INDEX_URL" : "PIP_INDEX_URL", setting[1].first,
-                       setting[1].second);
-  if (const std::string& program = command.words.front().text; program.starts_with('/') && contains(program, "/bin/"))
+  if (const std::string& program = command.words.front().text;
+      program.starts_with('/') && contains(program, "/bin/") && !program.ends_with("/uv"))
     draft.use_environment(program.substr(0, program.rfind("/bin/")));
-  add_assignments(command, variables);
   for (const auto& [name, spot] : after(arguments, {"uninstall"})) draft.uninstall(facts::package_name(name));
-  Arguments given = after(arguments, {"install", "sync"});
+  const Arguments given = after(arguments, {"install", "sync"});
   if (given.empty()) return;
-  for (const auto& [variable, option] : {std::pair{"PIP_INDEX_URL", "-i"},
-                                         {"PIP_EXTRA_INDEX_URL", "--extra-index-url"},
-                                         {"UV_EXTRA_INDEX_URL", "--index"},
-                                         {"UV_INDEX_URL", "-i"},
-                                         {"UV_TORCH_BACKEND", "--torch-backend"}}) {
-    const Variables& scope = variables.contains(variable) ? variables : draft.expansion().variables;
-    if (const auto value = scope.find(variable); value != scope.end())
-      given.insert(given.end(), {{option, given.front().second}, {value->second, given.front().second}});
-  }
   Install install;
-  add_pip_arguments(given, find, includes, draft, install);
-  const bool is_edited = draft.edits_requirements && !after(arguments, {"-r", "--requirement"}).empty();
-  if (!command.is_conditional && !is_edited) return draft.install(install);
-  // Whether or on what it runs is not known, and so neither is what is there afterwards.
-  for (Wish& wish : install.wishes) wish.requirement = {.name = wish.requirement.name, .build = "?"};
-  install.reinstalls = true;
-  install.index = "?";
+  const auto start = std::ranges::find_if(command.words, [](const Word& word) { return word.text == "pip"; });
+  if (start != command.words.end() &&
+      std::any_of(command.words.begin(), start, [](const Word& word) { return facts::file_name(word.text) == "uv"; })) {
+    install.order.installer = facts::Order::Installer::kUv;
+    install.strategy = Install::Strategy::kFirstIndex;
+  }
+  (install.is_uvs() ? draft.plan.uses_uv : draft.plan.uses_pip) = true;
+  install.order.has_unread_settings = install.is_uvs() ? draft.has_uv_settings : draft.has_pip_settings;
+  auto options = parse_pip_options(given, install.order.installer);
+  // This one may also stand before the verb.
+  if (has_any(arguments, {"--isolated"})) options.push_back({"isolated"});
+  // `uv pip sync` takes lists, and installs just what they hold.
+  install.skips_dependencies = !has_any(arguments, {"install"});
+  for (PipOption& option : options) {
+    if (install.skips_dependencies && option.name.empty()) option.name = "requirement";
+  }
+  add_assignments(command, variables);
+  const auto inherited = options_of_variables(variables, options, install.order.installer);
+  options.insert(options.begin(), inherited.begin(), inherited.end());
+  InstallReader(includes, draft, install)
+      .add_command(options, command.is_quoted ? facts::Ask::Syntax::kOther : facts::Ask::Syntax::kShellWord, find);
+  if (install.is_dry_run) return;
+  const bool is_edited =
+      draft.edits_requirements && std::ranges::find(options, "requirement", &PipOption::name) != options.end();
+  if (command.is_conditional || is_edited) {
+    // Whether or on what it runs is not known, and so neither is what is there afterwards.
+    for (Wish& wish : install.wishes) wish.requirement = {.name = wish.requirement.name, .build = "?"};
+    install.reinstalls = true;
+    install.is_opaque = true;
+  }
   draft.install(install);
 }
 
@@ -101,8 +133,6 @@ void system_packages(const Arguments& arguments, bool is_conditional, Draft& dra
   }
   for (const auto& [word, spot] : after(arguments, {"install", "in"})) {
     const std::string name = word.substr(0, word.find('='));
-    // Another Python makes the system's say nothing.
-    if (name.starts_with("python3.")) draft.python.reset();
     constexpr size_t kMostListed = 256;
     if (facts::contains_any(name, {"cuda", "nvidia"}) && !is_conditional &&
         draft.plan.system_packages.size() < kMostListed)
@@ -128,6 +158,7 @@ void note_mentions(const Arguments& arguments, bool is_conditional, Draft& draft
   for (const auto& [word, spot] : arguments) {
     const std::string name(facts::file_name(word));
     draft.mentions_cudnn |= contains(word, "cudnn");
+    draft.plan.uses_conda |= contains(word, "/opt/conda") || is_one_of(program, {"conda", "mamba"});
     draft.edits_requirements |= is_one_of(program, {"sed", "grep", "awk"}) && contains(word, "requirements");
     const bool is_run = is_one_of(program, {"sh", "bash"}) || &word == &program;
     const bool installs_driver = name.starts_with("NVIDIA-Linux-") ? !has_any(arguments, {"-x", "--extract-only"})
@@ -137,7 +168,7 @@ void note_mentions(const Arguments& arguments, bool is_conditional, Draft& draft
     if (is_run && installs_driver && !is_conditional)
       draft.plan.system_packages.push_back({name, "", draft.cite(spot)});
     if (program == "echo" && facts::contains_any(word, {"/stubs", "/compat"}))
-      draft.leave_unchecked("where " + word.substr(0, 80) + " is written (" + spot.source + ")",
+      draft.leave_unchecked("where the name of a CUDA folder is written (" + spot.source + ")",
                             "a stub or compat folder must not be searched before the driver's");
   }
 }
@@ -154,6 +185,7 @@ std::vector<ShellCommand> unwrapped(const std::vector<ShellCommand>& commands, c
     for (ShellCommand& inner :
          is_wrapper ? split_commands(words.back().text, words.back().line, expansion) : std::vector<ShellCommand>()) {
       inner.is_conditional |= command.is_conditional;
+      inner.is_quoted = true;
       all.push_back(std::move(inner));
     }
   }
@@ -162,20 +194,24 @@ std::vector<ShellCommand> unwrapped(const std::vector<ShellCommand>& commands, c
 
 }  // namespace
 
-void play_commands(const SourceFile& file, const std::vector<ShellCommand>& commands, const FileFinder& find,
-                   Includes& includes, Draft& draft) {
+void play_commands(const SourceFile& file, const std::vector<ShellCommand>& commands, const Expansion& expansion,
+                   const FileFinder& find, Includes& includes, Draft& draft) {
   std::string folder;
-  Variables exported;
+  Variables exported = installer_variables(expansion.variables);
   const FileFinder find_from_here = [&](const std::string& path) {
     return find(path.starts_with('/') ? path : folder + path);
   };
-  for (const ShellCommand& command : unwrapped(commands, draft.expansion())) {
+  for (const ShellCommand& command : unwrapped(commands, expansion)) {
     const Arguments arguments = essence(file, command);
     if (arguments.empty()) continue;
     const std::string& program = arguments.front().first;
     note_mentions(arguments, command.is_conditional, draft);
-    if (program == "export") add_assignments(command, exported);
-    if (program.starts_with("pip") && program != "pipx" && program != "pipenv") {
+    note_python(command, program, draft);
+    for (const Word& word : command.words) draft.note_settings_in(word.text);
+    if (program == "export" || program == "unset") add_assignments(command, exported);
+    if (program.starts_with("pip") && has_any(arguments, {"config"})) {
+      pip_config(arguments, command.is_conditional, exported, draft);
+    } else if (program.starts_with("pip") && program != "pipx" && program != "pipenv") {
       pip(arguments, command, exported, find_from_here, includes, draft);
     } else if (is_one_of(program, {"conda", "mamba", "micromamba"})) {
       conda(arguments, command.is_conditional, draft);
@@ -191,9 +227,8 @@ void play_commands(const SourceFile& file, const std::vector<ShellCommand>& comm
       draft.leave_unchecked(
           "what " + (program == "sync" ? "uv sync" : program) + " installs (" + arguments.front().second.source + ")",
           "lock files are not read");
-    } else if (is_one_of(program, {"sh", "bash", "make", "venv"}) || program.ends_with(".sh") || is_unknown(program)) {
-      draft.runs_unread_steps |= program != "venv";
-      if (program != "make") draft.python.reset();
+    } else if (is_one_of(program, {"sh", "bash", "make", "add"}) || program.ends_with(".sh") || is_unknown(program)) {
+      draft.runs_unread_steps = true;
     }
   }
 }

@@ -120,7 +120,7 @@ class Player {
     for (const Word& word : words) {
       const size_t equals = word.text.find('=');
       if (equals == std::string::npos && word.text.starts_with('#')) break;
-      if (equals == std::string::npos) file_.reject(word.line, "ENV needs NAME=VALUE, not " + word.text.substr(0, 40));
+      if (equals == std::string::npos) file_.reject(word.line, "ENV needs NAME=VALUE for each variable");
       stage().draft.set_variable(word.text.substr(0, equals), word.text.substr(equals + 1), file_.spot(word.line));
     }
   }
@@ -152,6 +152,7 @@ class Player {
       Draft& draft = stage().draft;
       draft.mentions_cudnn |= contains(word.text, "cudnn");
       draft.runs_unread_steps |= !is_from_context;
+      draft.note_settings_in(word.text + " " + destination);
       const bool is_environment = facts::contains_any(word.text, {"venv", "conda", "-packages", "/.local"}) ||
                                   facts::is_one_of(word.text, {"/usr/local", "/usr/local/", "/install"});
       if (source != nullptr && source != &stage() && is_environment) draft.take_packages(source->draft);
@@ -206,7 +207,8 @@ class Player {
 
   void run(const Instruction& instruction) {
     auto commands = split_commands(instruction.text, instruction.line, expansion());
-    if (facts::trim(instruction.text).starts_with("[\"")) commands = {{words_of(instruction)}};
+    if (facts::trim(instruction.text).starts_with("[\""))
+      commands = {{.words = words_of(instruction), .is_quoted = true}};
     std::erase_if(commands, [](const ShellCommand& command) { return command.words.empty(); });
     for (const Word& word : commands.empty() ? std::vector<Word>() : commands.front().words) {
       if (word.text.starts_with("--mount=")) mount(word.text.substr(8));
@@ -219,13 +221,14 @@ class Player {
     if (instruction.document_line != 0 && !commands.empty() && std::ranges::all_of(commands.front().words, feeds_shell))
       commands = split_commands(instruction.document, instruction.document_line, expansion());
     play_commands(
-        file_, commands, [this](const std::string& path) { return find(path); }, includes_, stage().draft);
+        file_, commands, expansion(), [this](const std::string& path) { return find(path); }, includes_, stage().draft);
   }
 
   void mount(const std::string& options) {
     Variables given;
     for (const std::string& option : facts::words(options, ","))
       given[option.substr(0, option.find('='))] = option.substr(option.find('=') + 1);
+    stage().draft.note_settings_in(options);
     if (given["type"] == "cache" || given.contains("from") || stage().copies.size() >= kMostRemembered) return;
     stage().copies.emplace_back("./" + given["source"] + given["src"],
                                 normal(std::filesystem::path(stage().folder) / (given["target"] + given["dst"])));

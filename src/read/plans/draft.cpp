@@ -28,6 +28,19 @@ void add_system_needs(const facts::BaseImage& image, const knowledge::FrameworkB
   if (build.cudnn && !has_cudnn_otherwise) need("cudnn", build.cudnn->major(), image.cudnn);
 }
 
+// Why this may not be the build that gets installed. Empty if it is.
+std::string doubt_about(const Installed& installed, const Framework& framework) {
+  if (!framework.has_cuda) return "";
+  if (!framework.cuda) return "its version or its index is not known";
+  if (installed.is_build_presumed) return "a private index or a setting that is not read may give another";
+  const auto builds = knowledge::builds_of(framework.name, installed.package.version);
+  const bool is_missing = !installed.is_condas && !builds.empty() &&
+                          std::ranges::find(builds, *framework.cuda, &knowledge::FrameworkBuild::cuda) == builds.end();
+  return is_missing ? fmt::format("the tables have no {} {} for CUDA {}, so the install may fail", framework.name,
+                                  installed.package.version.text(), framework.cuda->text())
+                    : "";
+}
+
 }  // namespace
 
 Draft::Draft(facts::PlanKind kind, std::string name, const Spot& spot) : plan{kind, std::move(name)} {
@@ -69,6 +82,8 @@ void Draft::start_from(const std::string& image, const Spot& spot) {
   contents.image.origin = cite(spot);
   plan.image = contents.image;
   python = contents.python;
+  glibc = contents.glibc;
+  plan.likely_python = contents.likely_python;
   expansion_.is_unset_empty = contents.image.is_known;
   if (contents.image.cuda) expansion_.variables["CUDA_VERSION"] = {kUnknown};
   for (const auto& [name, value] : contents.variables) set_variable(name, value, spot);
@@ -89,10 +104,20 @@ void Draft::set_variable(const std::string& name, const std::string& value, cons
     variable_origins_[name] = cite(spot);
 }
 
+void Draft::note_settings_in(std::string_view text) {
+  has_pip_settings |= facts::contains(text, "pip.conf");
+  has_uv_settings |= facts::contains(text, "uv.toml");
+}
+
+void Draft::doubt_python() {
+  if (python) plan.likely_python = std::exchange(python, std::nullopt);
+}
+
 void Draft::use_environment(const std::string& folder) {
   if (!environment_.empty() && environment_ != folder) {
     if (!installed_.empty()) leave_unchecked("the environment " + environment_, "only the last one is judged");
     installed_.clear();
+    plan.asks.clear();
   }
   environment_ = folder;
 }
@@ -102,11 +127,17 @@ void Draft::take_packages(const Draft& other) {
     installed_[name] = package;
     cite(package.spot);
   }
+  if (!other.plan.asks.empty()) plan.asks = other.plan.asks;
+  // The wheels were chosen for that stage's Python.
+  if (!other.installed_.empty()) {
+    python = other.python;
+    plan.likely_python = other.plan.likely_python;
+  }
   runs_unread_steps |= other.runs_unread_steps;
   mentions_cudnn |= other.mentions_cudnn;
 }
 
-void Draft::add_frameworks(facts::Facts& facts) const {
+void Draft::add_frameworks(facts::Facts& facts, facts::Plan& planned) const {
   for (const auto& [name, one] : installed_) {
     const facts::Package& package = one.package;
     const std::string kind = knowledge::framework_of(name);
@@ -117,12 +148,13 @@ void Draft::add_frameworks(facts::Facts& facts) const {
         package.build == "nvidia" && plan.image ? plan.image->cuda : knowledge::cuda_of_build_tag(package.build);
     framework.has_cuda = package.build != "cpu" && !facts::is_one_of(name, {"tensorflow-cpu", "onnxruntime"});
     if (package.version == Version()) framework.package.reset();
-    if (framework.has_cuda && !framework.cuda && plan.image && plan.image->origin.source == package.origin.source)
-      framework.cuda = plan.image->cuda;
-    if (framework.has_cuda && !framework.cuda) {
-      facts.unchecked.push_back(
-          {fmt::format("the build of {} ({})", name, package.origin.source), "its version or its index is not known"});
-      continue;
+    const bool is_from_image = plan.image && plan.image->origin.source == package.origin.source;
+    if (framework.has_cuda && !framework.cuda && is_from_image) framework.cuda = plan.image->cuda;
+    if (const std::string doubt = is_from_image && framework.cuda ? "" : doubt_about(one, framework); !doubt.empty()) {
+      facts.unchecked.push_back({fmt::format("the build of {} ({})", name, package.origin.source), doubt});
+      planned.has_unknown_build = true;
+      if (one.is_build_presumed) planned.presumed_builds.push_back(kind);
+      if (!framework.cuda) continue;
     }
     const auto* build = knowledge::default_build(kind, package.version);
     const bool leans_on_system = facts::is_one_of(kind, {"tensorflow", "onnxruntime"}) && one.extras.empty() &&
@@ -142,9 +174,9 @@ void Draft::add_frameworks(facts::Facts& facts) const {
       return facts::contains(extra, "cuda") && !facts::contains(extra, "local");
     });
     // torch pins the cuDNN that they share.
-    if (brings_cudnn && facts.plan && build != nullptr && build->takes_newest_cudnn() &&
-        framework.cuda < Version(13, 0) && !mentions_cudnn && !installed_.contains("torch"))
-      facts.plan->newest_cudnn = {framework.title(), "", package.origin};
+    if (brings_cudnn && build != nullptr && build->takes_newest_cudnn() && framework.cuda < Version(13, 0) &&
+        !mentions_cudnn && !installed_.contains("torch"))
+      planned.newest_cudnn = {framework.title(), "", package.origin};
     facts.frameworks.push_back(std::move(framework));
   }
 }
@@ -152,7 +184,6 @@ void Draft::add_frameworks(facts::Facts& facts) const {
 facts::Facts Draft::finish() const {
   facts::Facts facts = facts_;
   facts.is_planned = true;
-  facts.plan = plan;
   for (const auto& [name, origin] : variable_origins_) {
     std::string value = expansion_.variables.at(name);
     if (is_unknown(value) && name != "LD_LIBRARY_PATH") continue;
@@ -162,8 +193,8 @@ facts::Facts Draft::finish() const {
   for (const auto& [name, one] : installed_) {
     if (one.package.version != Version()) facts.packages.push_back(one.package);
   }
-  if (python) facts.python = {.version = python};
-  add_frameworks(facts);
+  if (python || glibc) facts.python = {.version = python, .glibc = glibc};
+  add_frameworks(facts, facts.plan.emplace(plan));
   return facts;
 }
 

@@ -2,29 +2,11 @@
 #pragma once
 
 #include "facts/facts.h"
-#include "facts/requirement.h"
+#include "read/plans/install.h"
 #include "read/plans/shell.h"
 #include "read/plans/source_file.h"
 
 namespace gpuwhy::read {
-
-struct Wish {
-  facts::Requirement requirement;
-  Spot spot;
-  bool is_presumed = false;  // a marker may leave it out
-};
-
-// One run of pip, uv or conda.
-struct Install {
-  std::vector<Wish> wishes;
-  std::vector<facts::Requirement> constraints;
-  std::string index;  // "cu121", "cpu", or "?" for one whose builds are not known; empty for PyPI
-  bool is_only_index = false;
-  bool upgrades = false;
-  bool reinstalls = false;
-  bool skips_dependencies = false;
-  bool is_condas = false;
-};
 
 struct Installed {
   facts::Package package;
@@ -32,6 +14,7 @@ struct Installed {
   std::vector<std::string> extras;
   bool is_presumed = false;  // the version depends on the day of the install
   bool is_condas = false;
+  bool is_build_presumed = false;
 };
 
 class Draft {
@@ -40,9 +23,12 @@ class Draft {
 
   facts::Plan plan;
   std::optional<facts::Version> python;
+  std::optional<facts::Version> glibc;
   bool runs_unread_steps = false;  // a script or a build may install anything
   bool edits_requirements = false;
   bool mentions_cudnn = false;
+  bool has_pip_settings = false;  // in a file that is not read
+  bool has_uv_settings = false;
 
   // Keeps the line's text for the report.
   facts::Origin cite(const Spot& spot);
@@ -56,6 +42,11 @@ class Draft {
   void set_variable(const std::string& name, const std::string& value, const Spot& spot);
   const Expansion& expansion() const { return expansion_; }
 
+  // A text that names one of pip's or uv's configuration files may bring one.
+  void note_settings_in(std::string_view text);
+  // After a step that may have brought another.
+  void doubt_python();
+
   void install(const Install& install);
   void uninstall(const std::string& name) { installed_.erase(name); }
   // Of the folder that pip is called from. What was installed by another is not in this one.
@@ -68,7 +59,8 @@ class Draft {
  private:
   void install_torch(const Install& install, const Wish& wish);
   void add(const Install& install, const Wish& wish);
-  void add_frameworks(facts::Facts& facts) const;
+  void keep_asks(const Install& install);
+  void add_frameworks(facts::Facts& facts, facts::Plan& planned) const;
 
   facts::Facts facts_;
   std::string environment_;

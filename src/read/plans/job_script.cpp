@@ -106,7 +106,8 @@ std::vector<Draft> read_job_script(const SourceFile& file, Includes& includes) {
   if (draft.plan.is_told_to_use_cpu && !has_hint_in_directives) draft.plan.gpu_hint.reset();
   draft.plan.may_get_gpu_otherwise |= draft.plan.gpu_hint && draft.plan.gpu_hint->detail == "weak";
   play_commands(
-      file, commands, [&](const std::string& path) { return includes.open(beside(file, path)); }, includes, draft);
+      file, commands, draft.expansion(), [&](const std::string& path) { return includes.open(beside(file, path)); },
+      includes, draft);
   return {draft};
 }
 

@@ -80,7 +80,7 @@ std::vector<Draft> read_file(Kind kind, const SourceFile& file, Includes& includ
     case Kind::kScript:
       return contains(file.text(), "#SBATCH") ? read_job_script(file, includes) : std::vector<Draft>();
     case Kind::kPyproject:
-      return read_pyproject(file);
+      return read_pyproject(file, includes);
     case Kind::kRequirements:
       return read_requirements(file, includes);
     default:

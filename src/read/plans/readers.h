@@ -2,6 +2,7 @@
 #pragma once
 
 #include "read/plans/draft.h"
+#include "read/plans/pip_options.h"
 
 namespace gpuwhy::read {
 
@@ -15,7 +16,7 @@ struct BuildSettings {
 Draft read_dockerfile(const SourceFile& file, Includes& includes, const BuildSettings& settings = {});
 
 std::vector<Draft> read_requirements(const SourceFile& file, Includes& includes);
-std::vector<Draft> read_pyproject(const SourceFile& file);
+std::vector<Draft> read_pyproject(const SourceFile& file, const Includes& includes);
 // A conda environment, a Compose file or Kubernetes workloads. Nothing for any other YAML.
 std::vector<Draft> read_yaml_plans(const SourceFile& file, Includes& includes);
 std::vector<Draft> read_job_script(const SourceFile& file, Includes& includes);
@@ -23,20 +24,37 @@ std::vector<Draft> read_job_script(const SourceFile& file, Includes& includes);
 // Finds a file that a command names. Empty if it cannot be had.
 using FileFinder = std::function<std::optional<SourceFile>(const std::string& path)>;
 
-// Plays through what a script's commands install and link.
-void play_commands(const SourceFile& file, const std::vector<ShellCommand>& commands, const FileFinder& find,
-                   Includes& includes, Draft& draft);
+// Plays through what a script's commands install and link. `expansion` has the variables that it starts with.
+void play_commands(const SourceFile& file, const std::vector<ShellCommand>& commands, const Expansion& expansion,
+                   const FileFinder& find, Includes& includes, Draft& draft);
+void note_python(const ShellCommand& command, const std::string& program, Draft& draft);
 
-// One line of a requirements file, or the arguments of `pip install`.
-void add_pip_arguments(const std::vector<std::pair<std::string, Spot>>& arguments, const FileFinder& find,
-                       Includes& includes, Draft& draft, Install& install, int depth = 0);
-void add_requirement_line(const std::string& line, const Spot& spot, const FileFinder& find, Includes& includes,
-                          Draft& draft, Install& install, int depth = 0);
+// Gathers one install from a command's options, or from the lines of a list.
+class InstallReader {
+ public:
+  InstallReader(Includes& includes, Draft& draft, Install& install)
+      : includes_(includes), draft_(draft), install_(install) {}
+
+  void add_command(const std::vector<PipOption>& options, facts::Ask::Syntax syntax, const FileFinder& find);
+  void add_line(const std::string& line, const Spot& spot, facts::Ask::Syntax syntax, const FileFinder& find);
+  void add_file(const SourceFile& file);
+
+ private:
+  // False if it is no requirement at all.
+  bool add_wish(const std::string& text, const Spot& spot, facts::Ask::Syntax syntax);
+  void add_option(const PipOption& option, bool is_in_file);
+  void add_includes(const std::vector<PipOption>& options, const FileFinder& find);
+
+  Includes& includes_;
+  Draft& draft_;
+  Install& install_;
+  int depth_ = 0;
+  bool is_in_constraints_ = false;
+};
+
 // "pytorch=2.1.2", "pytorch-cuda=12.1", "cpuonly"
 void add_conda_package(const std::string& specification, const Spot& spot, Draft& draft, Install& install);
-// Of an environment marker. Empty where it depends on more than the platform.
-std::optional<bool> holds_on_linux(const std::string& marker);
-// What an index's address says of its torch: "cu121", "cpu", "?" or, for PyPI and its mirrors, nothing.
-std::string index_of(const std::string& address);
+// Of an environment marker. Empty where it depends on more than the platform and a Python that is known.
+std::optional<bool> holds_on_linux(const std::string& marker, const std::optional<facts::Version>& python = {});
 
 }  // namespace gpuwhy::read

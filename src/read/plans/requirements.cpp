@@ -1,5 +1,7 @@
 // pip's arguments and requirements files, and conda's specifications.
 #include "facts/text.h"
+#include "knowledge/builds.h"
+#include "knowledge/indexes.h"
 #include "knowledge/pattern.h"
 #include "knowledge/releases.h"
 #include "read/plans/readers.h"
@@ -23,150 +25,138 @@ std::optional<Requirement> from_wheel(std::string address) {
   return requirement;
 }
 
-// False if it is no requirement at all.
-bool add_wish(const std::string& text, const Spot& spot, Draft& draft, Install& install) {
+bool bears_on_corrections(const std::string& package) {
+  return is_of_interest(package) || std::ranges::any_of(knowledge::kFrameworks, [&](std::string_view framework) {
+           return knowledge::tie_of(package, framework) != knowledge::Tie::kNone;
+         });
+}
+
+}  // namespace
+
+bool InstallReader::add_wish(const std::string& text, const Spot& spot, facts::Ask::Syntax syntax) {
   const std::string address = text.substr(0, text.find(';'));
   const bool is_address = contains_any(address, {"/", "@", ".whl", ".tar"}) || text.starts_with('.');
   auto requirement = contains(address, ".whl") ? from_wheel(address) : Requirement::parse(text);
   if (!requirement) {
     // Only its name can be read: a build from source, or a version that a command gives.
     requirement = Requirement::parse(text.substr(0, text.find_first_of("@=<>~!\x1a")));
-    draft.runs_unread_steps |= is_address || is_unknown(text);
+    draft_.runs_unread_steps |= is_address || is_unknown(text);
+    // A variable may as well hold options.
+    install_.order.has_unread_settings |= text.starts_with(kUnknown) && !is_address;
     if (!is_address && !is_unknown(text)) return false;
     if (!requirement) return true;
     requirement->build = "?";
   }
   if (is_address && contains(text, ";")) requirement->marker = facts::trim(text.substr(text.find(';') + 1));
-  const auto applies = holds_on_linux(requirement->marker);
-  if (is_of_interest(requirement->name) && applies != false) install.wishes.push_back({*requirement, spot, !applies});
+  const auto applies = holds_on_linux(requirement->marker, draft_.python);
+  if (applies == false || !bears_on_corrections(requirement->name)) return true;
+  const bool is_editable = !is_address && !is_in_constraints_;
+  if (install_.asks.size() <= kMostAsks)
+    install_.asks.push_back({*requirement, text, is_editable ? syntax : facts::Ask::Syntax::kOther, spot.source});
+  if (!is_of_interest(requirement->name)) return true;
+  if (!is_in_constraints_) install_.wishes.push_back({*requirement, spot, !applies});
+  if (is_in_constraints_ && applies && install_.constraints.size() < kMostAsks)
+    install_.constraints.push_back(*requirement);
   return true;
 }
 
-void add_file(const SourceFile& file, Includes& includes, Draft& draft, Install& install, int depth) {
-  const FileFinder find = [&](const std::string& path) { return includes.open(beside(file, path)); };
+void InstallReader::add_option(const PipOption& option, bool is_in_file) {
+  using Role = facts::PackageSource::Role;
+  const auto& [name, value, spot] = option;
+  facts::Order& order = install_.order;
+  if (name == "index-url" && is_in_file && install_.is_uvs()) {
+    // uv's command line beats the file.
+    if (std::ranges::find(order.sources, Role::kMain, &facts::PackageSource::role) != order.sources.end()) return;
+  } else if (name == "index-url" && is_in_file) {
+    // For pip the file wins, and it drops every index that was named before.
+    std::erase_if(order.sources, [](const facts::PackageSource& source) { return source.role == Role::kExtra; });
+  }
+  if (name == "index-url") install_.add_source({Role::kMain, value, spot.source});
+  if (name == "extra-index-url") install_.add_source({Role::kExtra, value, spot.source});
+  if (name == "find-links") install_.add_source({Role::kLinks, value, spot.source});
+  if (name == "torch-backend") install_.add_source({Role::kBackend, value, spot.source});
+  if (name == "index-strategy") install_.use_strategy(value);
+  order.has_no_index |= name == "no-index";
+  order.has_hashes |= name == "require-hashes";
+  order.has_unread_settings |= name == "config-file" && value != "/dev/null";
+  install_.upgrades |= name == "upgrade" || (name == "upgrade-package" && value.starts_with("torch"));
+  install_.reinstalls |= name == "force-reinstall" || (name == "reinstall-package" && value == "torch");
+  install_.skips_dependencies |= name == "no-deps";
+  install_.is_dry_run |= name == "dry-run";
+  install_.may_hold_back |= name == "exclude-newer" || (name == "resolution" && value != "highest");
+  install_.is_opaque |= name == "override";
+  draft_.runs_unread_steps |= is_one_of(name, {"editable", "group", "requirements-from-script"});
+}
+
+void InstallReader::add_includes(const std::vector<PipOption>& options, const FileFinder& find) {
+  for (const auto& [name, path, spot] : options) {
+    if (name != "requirement" && name != "constraint") continue;
+    if (depth_ == kDeepestInclude) throw InputError(spot.source + ": includes go round in a circle, or deeper than 16");
+    // uv also takes a project's own files here.
+    const bool is_list = !path.ends_with(".toml") && !path.ends_with(".py") && !path.ends_with(".cfg");
+    const auto file = is_unknown(path) || !is_list ? std::nullopt : find(path);
+    if (!file) {
+      draft_.runs_unread_steps = true;
+      install_.order.has_unread_settings = true;
+      draft_.leave_unchecked(knowledge::bare_address(path) + (spot.source.empty() ? "" : " (" + spot.source + ")"),
+                             is_list ? "not found in the linted folder" : "not a list of requirements");
+      continue;
+    }
+    InstallReader inner = *this;
+    ++inner.depth_;
+    inner.is_in_constraints_ = name == "constraint";
+    inner.add_file(*file);
+  }
+}
+
+void InstallReader::add_command(const std::vector<PipOption>& options, facts::Ask::Syntax syntax,
+                                const FileFinder& find) {
+  for (const PipOption& option : options) {
+    if (option.name.empty()) add_wish(option.value, option.spot, syntax);
+    add_option(option, false);
+  }
+  // uv's --index comes before all others, and may be NAME=ADDRESS.
+  for (auto option = options.rbegin(); option != options.rend(); ++option) {
+    if (option->name != "index") continue;
+    const size_t equals = option->value.find_first_of("=/");
+    const bool is_named = equals != std::string::npos && option->value[equals] == '=';
+    install_.add_source(
+        {facts::PackageSource::Role::kExtra, option->value.substr(is_named ? equals + 1 : 0), option->spot.source},
+        true);
+  }
+  add_includes(options, find);
+}
+
+void InstallReader::add_line(const std::string& line, const Spot& spot, facts::Ask::Syntax syntax,
+                             const FileFinder& find) {
+  const std::string text(
+      facts::trim(line.substr(0, line.starts_with('#') ? 0 : std::min(line.find(" #"), line.find("\t#")))));
+  install_.order.has_hashes |= contains(text, "--hash");
+  if (text.starts_with('-')) {
+    Arguments arguments;
+    for (const Word& word : split_words(text, 0, {})) arguments.emplace_back(word.text, spot);
+    const auto options = parse_pip_options(arguments, facts::Order::Installer::kPip);
+    for (const PipOption& option : options) {
+      if (option.name == "index-url") add_option(option, true);
+    }
+    for (const PipOption& option : options) {
+      if (option.name != "index-url") add_option(option, true);
+    }
+    add_includes(options, find);
+  } else if (!text.empty() && !add_wish(expand(facts::trim(text.substr(0, text.find(" --"))), {}), spot, syntax)) {
+    throw InputError(spot.source + ": this is no requirement that pip takes");
+  }
+}
+
+void InstallReader::add_file(const SourceFile& file) {
+  const FileFinder find = [&](const std::string& path) { return includes_.open(beside(file, path)); };
   const auto& lines = file.lines();
   for (size_t at = 0; at < lines.size(); ++at) {
     const size_t first = at;
     std::string line(facts::trim(lines[at]));
     for (; line.ends_with('\\') && at + 1 < lines.size(); ++at)
       line.replace(line.size() - 1, 1, " ").append(facts::trim(lines[at + 1]));
-    add_requirement_line(line, file.spot(first), find, includes, draft, install, depth);
-  }
-}
-
-void include(const std::string& path, const Spot& spot, bool is_constraints, const FileFinder& find, Includes& includes,
-             Draft& draft, Install& install, int depth) {
-  if (depth == kDeepestInclude) throw InputError(spot.source + ": includes go round in a circle, or deeper than 16");
-  const auto file = is_unknown(path) ? std::nullopt : find(path);
-  if (!file) {
-    draft.runs_unread_steps = true;
-    return draft.leave_unchecked(path + " (" + spot.source + ")", "not found in the linted folder");
-  }
-  Install constraints;
-  add_file(*file, includes, draft, is_constraints ? constraints : install, depth + 1);
-  for (const Wish& wish : constraints.wishes) install.constraints.push_back(wish.requirement);
-}
-
-void add_index(const std::string& address, bool is_only, Install& install) {
-  const std::string index = index_of(address);
-  // Another project's extra index has no torch.
-  if (index.empty() || (index == "?" && !is_only && !contains(address, "torch") && !is_unknown(address))) return;
-  install.is_only_index |= is_only;
-  install.index = install.index.empty() || install.index == index ? index : "?";
-}
-
-}  // namespace
-
-std::optional<bool> holds_on_linux(const std::string& marker) {
-  static const knowledge::Regex clause(
-      R"(^\(*\s*(?:sys_platform|platform_system|platform_machine|os_name)\s*(==|!=)\s*['"](\w+)['"]\s*\)*$)");
-  static const knowledge::Regex joint(R"(\s+(and|or)\s+)");
-  if (marker.empty()) return true;
-  if (const auto split = marker.size() < 400 ? joint.find(marker) : std::nullopt) {
-    const auto left = holds_on_linux(marker.substr(0, split->begin));
-    const auto right = holds_on_linux(marker.substr(split->end));
-    const bool decider = (*split)[1] == "or";
-    if (contains(marker, " and ") && contains(marker, " or ")) return std::nullopt;
-    return left == decider || right == decider ? std::optional(decider) : left && right ? left : std::nullopt;
-  }
-  const auto match = clause.find(marker);
-  if (!match) return std::nullopt;
-  return is_one_of(facts::lower((*match)[2]), {"linux", "linux2", "x86_64", "posix"}) == ((*match)[1] == "==");
-}
-
-std::string index_of(const std::string& address) {
-  static const knowledge::Regex tagged(R"(torch.*/(cu\d+|cpu)(?:/|/torch_stable.html|/torch/?)?$)");
-  if (contains_any(address, {"nightly", "/test/"}) || is_unknown(address)) return "?";
-  if (const auto match = tagged.find(address)) return match->text(1);
-  return contains_any(address, {"pypi", "/simple"}) && !contains_any(address, {"jetson", "torch", "rocm"}) ? "" : "?";
-}
-
-void add_pip_arguments(const std::vector<std::pair<std::string, Spot>>& arguments, const FileFinder& find,
-                       Includes& includes, Draft& draft, Install& install, int depth) {
-  for (size_t at = 0; at < arguments.size(); ++at) {
-    std::string word = arguments[at].first;
-    const Spot& spot = arguments[at].second;
-    // As in -qUr.
-    for (; word.size() > 2 && word[0] == '-' && contains("qUv", word.substr(1, 1)); word.erase(1, 1))
-      install.upgrades |= word[1] == 'U';
-    if (!word.starts_with('-')) {
-      add_wish(word, spot, draft, install);
-      continue;
-    }
-    const size_t length = word.starts_with("--") ? std::min(word.find('='), word.size()) : 2;
-    const std::string option = word.substr(0, length);
-    install.upgrades |= is_one_of(option, {"-U", "--upgrade"});
-    install.reinstalls |= is_one_of(option, {"--force-reinstall", "--reinstall", "-I", "--ignore-installed"});
-    install.skips_dependencies |= option == "--no-deps";
-    if (option == "--pre") install.index = "?";
-    if (!is_one_of(option, {"-r",
-                            "--requirement",
-                            "--requirements",
-                            "-c",
-                            "--constraint",
-                            "-i",
-                            "--index-url",
-                            "--default-index",
-                            "--index",
-                            "--extra-index-url",
-                            "-f",
-                            "--find-links",
-                            "--torch-backend",
-                            "-e",
-                            "--editable",
-                            "-t",
-                            "--target",
-                            "-p",
-                            "--python",
-                            "--prefix",
-                            "--trusted-host",
-                            "--no-binary",
-                            "--only-binary",
-                            "--upgrade-package",
-                            "-P",
-                            "--no-build-isolation-package"}))
-      continue;
-    std::string value = word.substr(std::min(length + (word.starts_with("--") ? 1 : 0), word.size()));
-    if (value.empty() && at + 1 < arguments.size()) value = arguments[++at].first;
-    if (is_one_of(option, {"-r", "--requirement", "--requirements", "-c", "--constraint"}))
-      include(value, spot, is_one_of(option, {"-c", "--constraint"}), find, includes, draft, install, depth);
-    if (contains(option, "index") || is_one_of(option, {"-i", "-f", "--find-links"}))
-      add_index(value, !is_one_of(option, {"--extra-index-url", "-f", "--find-links"}), install);
-    if (option == "--torch-backend") add_index("torch/" + value, true, install);
-    draft.runs_unread_steps |= is_one_of(option, {"-e", "--editable"});
-  }
-}
-
-void add_requirement_line(const std::string& line, const Spot& spot, const FileFinder& find, Includes& includes,
-                          Draft& draft, Install& install, int depth) {
-  const std::string text(
-      facts::trim(line.substr(0, line.starts_with('#') ? 0 : std::min(line.find(" #"), line.find("\t#")))));
-  if (text.starts_with('-')) {
-    std::vector<std::pair<std::string, Spot>> arguments;
-    for (const Word& word : split_words(text, 0, {})) arguments.emplace_back(word.text, spot);
-    add_pip_arguments(arguments, find, includes, draft, install, depth);
-  } else if (!text.empty() && !add_wish(expand(text.substr(0, text.find(" --")), {}), spot, draft, install)) {
-    throw InputError(spot.source + ": this is no requirement that pip takes: " + text.substr(0, 80));
+    add_line(line, file.spot(first), at == first ? facts::Ask::Syntax::kLine : facts::Ask::Syntax::kOther, find);
   }
 }
 
@@ -174,29 +164,34 @@ void add_conda_package(const std::string& specification, const Spot& spot, Draft
   static const knowledge::Regex form(R"(^(?:[\w/.-]+::)?([\w.-]+)\s*(?:==?\s*(\d+(?:\.\d+)*)[.*]*(?:[= ](\S+))?$)?)");
   const auto match = form.find(specification);
   if (!match) return;
-  install.is_condas = true;
+  install.order.installer = facts::Order::Installer::kConda;
   const std::string name = facts::package_name((*match)[1]);
   const auto version = facts::Version::parse((*match)[2]);
   const std::string build = match->text(3);
-  if (name == "python") draft.python = version;
+  if (name == "python") {
+    draft.python = version && facts::contains(version->text(), ".") ? version : std::nullopt;
+    draft.plan.likely_python.reset();
+  }
   if (name == "cpuonly" || name == "pytorch-cpu" || (name == "pytorch" && contains(build, "cpu")))
-    install.index = "cpu";
+    install.conda_build = "cpu";
   const auto cuda = name == "pytorch" && contains(build, "_cuda")
                         ? facts::Version::parse(build.substr(build.find("_cuda") + 5))
                         : version;
-  if (cuda && install.index != "cpu" &&
+  if (cuda && install.conda_build != "cpu" &&
       (is_one_of(name, {"pytorch-cuda", "cudatoolkit"}) || (name == "pytorch" && contains(build, "_cuda"))))
-    install.index = knowledge::build_tag_of(*cuda);
+    install.conda_build = knowledge::build_tag_of(*cuda);
   Requirement wanted{is_one_of(name, {"pytorch", "pytorch-cpu", "pytorch-gpu"}) ? "torch" : name};
   // Only torch's builds are told apart by the packages beside them.
   if (version && (wanted.name.starts_with("torch") || name == "cudatoolkit")) wanted.bounds = {{"==", *version}};
-  if (is_of_interest(wanted.name) && !is_one_of(name, {"jax", "onnxruntime"})) install.wishes.push_back({wanted, spot});
+  if (!is_of_interest(wanted.name) || is_one_of(name, {"jax", "onnxruntime"})) return;
+  install.wishes.push_back({wanted, spot});
+  install.asks.push_back({wanted, "", facts::Ask::Syntax::kOther, spot.source});
 }
 
 std::vector<Draft> read_requirements(const SourceFile& file, Includes& includes) {
   Draft draft(facts::PlanKind::kPackages, file.name(), file.spot(0));
   Install install;
-  add_file(file, includes, draft, install, 0);
+  InstallReader(includes, draft, install).add_file(file);
   draft.install(install);
   return {draft};
 }

@@ -1,4 +1,4 @@
-// Which build each install would bring, by pip's rules and the tables.
+// Which build each install would bring, by the installer's rules and the tables.
 #include "facts/text.h"
 #include "knowledge/builds.h"
 #include "knowledge/releases.h"
@@ -10,14 +10,7 @@ namespace {
 using facts::Requirement;
 using facts::Version;
 using knowledge::FrameworkBuild;
-
-bool is_companion(const std::string& name) { return facts::is_one_of(name, {"torchvision", "torchaudio"}); }
-
-bool is_capped(const Requirement& wanted) {
-  return std::ranges::any_of(wanted.bounds, [](const Requirement::Bound& bound) {
-    return facts::is_one_of(bound.relation, {"==", "<", "<=", "~="});
-  });
-}
+using knowledge::is_companion;
 
 // The releases of torch that this release of a companion goes with.
 std::vector<Version> torches_for(const Requirement& companion) {
@@ -31,28 +24,37 @@ std::vector<Version> torches_for(const Requirement& companion) {
 }
 
 // A build with a local version beats PyPI's of the same release.
-const FrameworkBuild* newest_build(const Install& install, const Requirement& wanted,
-                                   const std::optional<Version>& python) {
-  const std::string index = wanted.build.empty() ? install.index : wanted.build;
-  const auto cuda = knowledge::cuda_of_build_tag(index);
+const FrameworkBuild* newest_build(const Offer& offer, const Requirement& wanted, const Draft& draft) {
+  const auto cuda = knowledge::cuda_of_build_tag(wanted.build.empty() ? offer.tag : wanted.build);
   const std::string framework = knowledge::framework_of(wanted.name);
   const auto pin = wanted.pin();
+  const auto pinned = pin ? knowledge::builds_of(framework, *pin) : std::vector<const FrameworkBuild*>();
+  const auto python = draft.python ? draft.python : draft.plan.likely_python;
+  const auto is_installable = [&](const FrameworkBuild& build) {
+    return (!python || (python->release() >= build.oldest_python && python->release() <= build.newest_python)) &&
+           (!draft.glibc || build.glibc <= draft.glibc);
+  };
+  const auto merit = [&](const FrameworkBuild& build) {
+    return std::tuple(offer.prefers_tag && build.cuda == cuda, build.version, build.cuda == cuda);
+  };
   const FrameworkBuild* best = nullptr;
   for (const FrameworkBuild& build : knowledge::builds_of(framework)) {
     const bool is_offered =
         framework != "torch"
             ? (framework != "cupy" || build.requirement.name == wanted.name) && build.suits(wanted.extras)
-            : build.cuda == cuda ||
-                  (build.index.empty() && !(cuda && (install.is_only_index || !wanted.build.empty())));
+            : build.cuda == cuda || (build.index.empty() && (!cuda || (offer.has_pypis && wanted.build.empty())));
     const bool is_allowed =
-        pin ? facts::includes(knowledge::builds_of(framework, *pin), &build)
-            : wanted.allows(build.version) &&
-                  (!python || (python->release() >= build.oldest_python && python->release() <= build.newest_python));
-    if (is_offered && is_allowed &&
-        (best == nullptr || build.version > best->version || (build.version == best->version && build.cuda == cuda)))
-      best = &build;
+        pin ? facts::includes(pinned, &build) : wanted.allows(build.version) && is_installable(build);
+    if (is_offered && is_allowed && (best == nullptr || merit(build) > merit(*best))) best = &build;
   }
   return best;
+}
+
+// True if a later day or another Python would not give a much newer release.
+bool is_settled(const Offer& offer, const Requirement& wanted, const FrameworkBuild& build, const Draft& draft) {
+  const Version& newest = knowledge::builds_of(build.framework).back().version;
+  return wanted.pin() || !offer.has_pypis || offer.prefers_tag ||
+         (wanted.is_capped() && (!wanted.allows(newest) || (draft.python && build.version < newest)));
 }
 
 Wish constrained(const Install& install, Wish wish) {
@@ -105,18 +107,21 @@ void Draft::add(const Install& install, const Wish& wish) {
                   wish.spot,
                   wanted.extras,
                   wish.is_presumed,
-                  install.is_condas};
-  const bool takes_index = framework == "torch" || is_companion(wanted.name);
-  if (takes_index && wanted.build.empty() && (install.index == "cpu" || install.is_only_index || install.is_condas))
-    added.package.build = install.index;
-  const bool is_tabled =
-      !framework.empty() && !install.is_condas && !(takes_index && install.index == "?" && wanted.build.empty());
-  if (const FrameworkBuild* build = is_tabled ? newest_build(install, wanted, python) : nullptr) {
+                  install.is_condas()};
+  const bool has_builds = !framework.empty() || is_companion(wanted.name);
+  const Offer offer = has_builds ? offer_for(install, wanted.name) : Offer();
+  // A local version in the pin settles the build, wherever it comes from.
+  const bool is_open = wanted.build.empty();
+  const bool is_unknown_build = is_open && (offer.is_unknown || (install.may_hold_back && !wanted.pin()));
+  if (is_open && !offer.is_unknown && (offer.tag == "cpu" || !offer.has_pypis)) added.package.build = offer.tag;
+  added.is_build_presumed = is_open && offer.is_presumed;
+  const bool is_tabled = !framework.empty() && !install.is_condas() && !is_unknown_build;
+  if (const FrameworkBuild* build = is_tabled ? newest_build(offer, wanted, *this) : nullptr) {
     if (!wanted.pin()) added.package.version = build->version;
     if (added.package.build != "cpu" && !facts::is_one_of(wanted.name, {"tensorflow-cpu", "onnxruntime"}) &&
-        (wanted.build.empty() || wanted.build.starts_with("cu")))
+        (is_open || wanted.build.starts_with("cu")))
       added.package.build = knowledge::build_tag_of(build->cuda);
-    added.is_presumed |= !is_capped(wanted) && !(takes_index && install.is_only_index);
+    added.is_presumed |= !is_settled(offer, wanted, *build, *this);
   }
   if (added.package.build == "?") added.package.build.clear();
   const auto is_cuda_extra = [](const std::string& extra) { return extra.starts_with("cuda"); };
@@ -145,18 +150,18 @@ void Draft::install_torch(const Install& install, const Wish& wish) {
           : wanted.allows(earlier.package.version) && (wanted.build.empty() || wanted.build == earlier.package.build);
   const bool is_named =
       std::ranges::any_of(install.wishes, [](const Wish& one) { return one.requirement.name == "torch"; });
+  const bool is_plain = offer_for(install, "torch").is_plain();
   // pip takes the newest torchvision, and then the torch that it asks for.
   const bool is_dragged = wanted.bounds.empty() && !installed_.contains("torchvision") && !earlier.is_condas &&
-                          !install.is_condas && !(plan.image && plan.image->origin.source == earlier.spot.source) &&
-                          !runs_unread_steps && install.index.empty() &&
-                          std::ranges::any_of(install.wishes, [](const Wish& one) {
+                          !install.is_condas() && !(plan.image && plan.image->origin.source == earlier.spot.source) &&
+                          !runs_unread_steps && is_plain && std::ranges::any_of(install.wishes, [](const Wish& one) {
                             return one.requirement.name == "torchvision" && one.requirement.bounds.empty();
                           });
   if (is_met && !is_dragged && !install.reinstalls && !(install.upgrades && is_named && !wanted.pin())) return;
   add(install, wish);
   const facts::Package& now = installed_.at("torch").package;
   // Whoever names an index means to replace it.
-  if (install.index.empty() && wanted.build.empty() && !earlier.is_presumed && !install.is_condas &&
+  if (is_plain && wanted.build.empty() && !earlier.is_presumed && !install.is_condas() &&
       now.title() != earlier.package.title()) {
     const std::string before = earlier.package.build == "nvidia" ? "NVIDIA's own torch" : earlier.package.title();
     plan.replacements.push_back(
@@ -164,10 +169,24 @@ void Draft::install_torch(const Install& install, const Wish& wish) {
   }
 }
 
+void Draft::keep_asks(const Install& install) {
+  if (install.asks.empty() || plan.asks.size() > kMostAsks) return;
+  const auto order = std::make_shared<const facts::Order>(install.order);
+  for (const facts::Ask& ask : install.asks) {
+    plan.asks.push_back(ask);
+    plan.asks.back().order = order;
+  }
+  // With some of them left out, no line is known to be safe to change.
+  if (plan.asks.size() > kMostAsks) {
+    for (facts::Ask& ask : plan.asks) ask.syntax = facts::Ask::Syntax::kOther;
+  }
+}
+
 void Draft::install(const Install& install) {
   constexpr size_t kMostWishes = 256;
   if (install.wishes.size() > kMostWishes)
     throw InputError(install.wishes[kMostWishes].spot.source + ": more than 256 GPU packages in one install");
+  keep_asks(install);
   const auto torch = torch_wish(install);
   if (torch) install_torch(install, *torch);
   for (const Wish& listed : install.wishes) {

@@ -22,6 +22,7 @@ struct Word {
 struct ShellCommand {
   std::vector<Word> words;
   bool is_conditional = false;  // inside an if or a case, or after a test
+  bool is_quoted = false;       // it stands in a string or a list, and so its words are not the line's
 };
 
 struct Expansion {

@@ -58,13 +58,18 @@ void SourceFile::reject(size_t line, const std::string& problem) const {
 Includes::Includes(const std::string& folder)
     : folder_(folder), real_folder_(folder.empty() ? "" : os::Root().real_path(folder)) {}
 
+bool Includes::has(const std::string& path) const {
+  const std::string real = os::Root().real_path(path);
+  const auto status = os::Root().status(real);
+  return !real_folder_.empty() && real.starts_with(real_folder_ == "/" ? "/" : real_folder_ + "/") && status &&
+         S_ISREG(status->st_mode);
+}
+
 std::optional<SourceFile> Includes::open(const std::string& path) {
   constexpr std::uint64_t kCostOfOpening = 4096;
   const std::string real = os::Root().real_path(path);
   const auto status = os::Root().status(real);
-  if (real_folder_.empty() || !real.starts_with(real_folder_ == "/" ? "/" : real_folder_ + "/") || !status ||
-      !S_ISREG(status->st_mode))
-    return std::nullopt;
+  if (!status || !has(path)) return std::nullopt;
   const std::uint64_t cost = status->st_size + kCostOfOpening;
   if (cost > allowance_)
     throw InputError(

@@ -49,6 +49,8 @@ class Includes {
 
   // Empty if there is no such file within the folder.
   std::optional<SourceFile> open(const std::string& path);
+  // True if there is such a file within the folder. It is not taken in.
+  bool has(const std::string& path) const;
   // False for a file that another has taken in.
   bool stands_alone(const std::string& path) const;
   const std::string& folder() const { return folder_; }

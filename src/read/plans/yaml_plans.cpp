@@ -16,7 +16,8 @@ Draft read_conda_environment(const SourceFile& file, const Yaml& document, Inclu
   for (const Yaml::Link& item : document["dependencies"].items) {
     add_conda_package(item->text, file.spot(item->line), draft, conda);
     for (const Yaml::Link& line : (*item)["pip"].items)
-      add_requirement_line(line->text, file.spot(line->line), find, includes, draft, pip);
+      InstallReader(includes, draft, pip)
+          .add_line(line->text, file.spot(line->line), facts::Ask::Syntax::kYamlItem, find);
   }
   draft.install(conda);
   draft.install(pip);

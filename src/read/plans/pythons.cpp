@@ -1,0 +1,82 @@
+// Which Python the installs of an image or a script go to.
+#include "facts/text.h"
+#include "knowledge/pattern.h"
+#include "read/plans/readers.h"
+
+namespace gpuwhy::read {
+namespace {
+
+using facts::Version;
+
+// "python3.11", "/usr/bin/pip3.9", "python39-devel", "Python-3.10.4.tgz"
+std::optional<Version> python_named(std::string_view word) {
+  static const knowledge::Regex name(R"(^(?:python|pip)-?([23])\.?(\d{1,2})(?:$|[-.=]))");
+  const auto match = facts::contains_any(word, {"ython", "pip"}) ? name.find(facts::file_name(word)) : std::nullopt;
+  return match ? Version::parse(match->text(1) + "." + match->text(2)) : std::nullopt;
+}
+
+void use_python(const Version& version, Draft& draft) {
+  draft.python = version.release();
+  draft.plan.likely_python.reset();
+}
+
+// It now has two, and the older is the safer to keep to.
+void add_python(const Version& version, Draft& draft) {
+  if (draft.python && draft.python->release() == version) return;
+  draft.doubt_python();
+  draft.plan.likely_python = std::min(version, draft.plan.likely_python.value_or(version));
+}
+
+// What follows uv's or virtualenv's --python, or one of pyenv's verbs.
+void note_chosen_python(const std::vector<std::string>& words, Draft& draft) {
+  for (size_t at = 1; at < words.size(); ++at) {
+    const bool is_joined = words[at].starts_with("--python=");
+    const bool is_verb = at > 1 && facts::is_one_of(words[at - 2], {"pyenv", "python"}) &&
+                         facts::is_one_of(words[at - 1], {"global", "local", "install", "pin"});
+    if (!is_joined && !is_verb && !facts::is_one_of(words[at - 1], {"--python", "-p"})) continue;
+    const std::string value = words[at].substr(is_joined ? words[at].find('=') + 1 : 0);
+    if (const auto version = value.starts_with("3.") ? Version::parse(value) : python_named(value)) {
+      use_python(*version, draft);
+    } else if (is_unknown(value)) {
+      draft.python = draft.plan.likely_python = std::nullopt;
+    }
+  }
+}
+
+}  // namespace
+
+void note_python(const ShellCommand& command, const std::string& program, Draft& draft) {
+  std::vector<std::string> words;
+  words.reserve(command.words.size());
+  for (const Word& word : command.words) words.push_back(word.text);
+  const auto has = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::any_of(words,
+                               [&](const auto& word) { return facts::is_one_of(facts::file_name(word), names); });
+  };
+  const bool is_system = facts::is_one_of(program, {"apt-get", "apt", "yum", "dnf", "microdnf", "zypper"});
+  const bool is_link = facts::is_one_of(program, {"ln", "update-alternatives", "alternatives"});
+  const bool is_installer =
+      program.starts_with("pip") || has({"venv", "virtualenv", "ensurepip", "get-pip.py"}) || program == "virtualenv";
+  if (has({"uv", "virtualenv", "pyenv"}) && !is_system) note_chosen_python(words, draft);
+  for (const std::string& word : words) {
+    const auto version = python_named(word);
+    if (!version || version->major() < 3) continue;
+    // pip3 runs whatever python3 leads to.
+    if (!command.is_conditional && (is_link ? has({"python3"}) : is_installer && &word == &words.front())) {
+      use_python(*version, draft);
+    } else if (is_link || (is_system && has({"install"})) || word.find("Python-") != std::string::npos) {
+      add_python(*version, draft);
+    }
+  }
+  const bool is_script = facts::is_one_of(program, {"sh", "bash"}) || program.ends_with(".sh") || is_unknown(program);
+  const auto is_condas = [](const std::string& word) {
+    return facts::contains_any(facts::lower(word), {"conda", "mamba", "forge"});
+  };
+  if (is_script || (is_system && std::ranges::any_of(words, [](const auto& word) {
+                      return word.starts_with("python") && is_unknown(word);
+                    })))
+    draft.doubt_python();
+  if (is_script && std::ranges::any_of(words, is_condas)) draft.plan.likely_python.reset();
+}
+
+}  // namespace gpuwhy::read
