@@ -13,12 +13,14 @@ using facts::is_one_of;
 // Without `sudo`, assignments, `python -m` and redirections.
 Arguments essence(const SourceFile& file, const ShellCommand& command) {
   Arguments arguments;
+  bool is_target = false;
   for (const Word& word : command.words) {
     const std::string name(facts::file_name(word.text));
     const bool is_prefix = arguments.empty() &&
                            (contains(word.text, "=") || is_one_of(name, {"sudo", "env", "time", "uv", "srun", "-m"}) ||
                             name.starts_with("python") || word.text.starts_with('-'));
-    if (facts::starts_with_any(word.text, {">", "2>", "1>"})) break;
+    const bool redirects = facts::starts_with_any(word.text, {">", "2>", "1>"});
+    if (std::exchange(is_target, redirects && word.text.ends_with('>')) || redirects) continue;
     if (!is_prefix) arguments.emplace_back(arguments.empty() ? name : word.text, file.spot(word.line));
   }
   return arguments;
@@ -224,6 +226,7 @@ void play_commands(const SourceFile& file, const std::vector<ShellCommand>& comm
           (arguments[1].first.starts_with('/') || folder.size() > PATH_MAX ? "" : folder) + arguments[1].first + "/";
     } else if (is_one_of(program, {"sync", "poetry", "pipenv", "pdm", "pixi"})) {
       draft.runs_unread_steps = true;
+      if (has_any(arguments, {"sync", "install"})) draft.doubt_packages();
       draft.leave_unchecked(
           "what " + (program == "sync" ? "uv sync" : program) + " installs (" + arguments.front().second.source + ")",
           "lock files are not read");

@@ -77,6 +77,7 @@ class Player {
 
   void from(const Instruction& instruction) {
     auto words = split_words(instruction.text, instruction.line, {globals_});
+    const bool is_for_arm = !words.empty() && words[0].text.starts_with("--platform=linux/arm");
     std::erase_if(words, [](const Word& word) { return word.text.starts_with("--"); });
     if (words.size() != 1 && (words.size() != 3 || facts::lower(words[1].text) != "as"))
       file_.reject(instruction.line, "FROM takes an image, and then at most AS and a name");
@@ -87,6 +88,7 @@ class Player {
     } else {
       stages_.push_back({"", Draft(facts::PlanKind::kImage, file_.name(), spot)});
       stage().draft.start_from(words[0].text, spot);
+      stage().draft.is_for_arm = is_for_arm;
     }
     stage().name = words.size() == 3 ? facts::lower(words[2].text) : " ";
   }
@@ -206,7 +208,8 @@ class Player {
   }
 
   void run(const Instruction& instruction) {
-    auto commands = split_commands(instruction.text, instruction.line, expansion());
+    const Expansion variables = expansion();
+    auto commands = split_commands(instruction.text, instruction.line, variables);
     if (facts::trim(instruction.text).starts_with("[\""))
       commands = {{.words = words_of(instruction), .is_quoted = true}};
     std::erase_if(commands, [](const ShellCommand& command) { return command.words.empty(); });
@@ -219,9 +222,9 @@ class Player {
       return facts::starts_with_any(word.text, {"<<", "-"}) || word.text.ends_with("sh") || word.text == "pipefail";
     };
     if (instruction.document_line != 0 && !commands.empty() && std::ranges::all_of(commands.front().words, feeds_shell))
-      commands = split_commands(instruction.document, instruction.document_line, expansion());
+      commands = split_commands(instruction.document, instruction.document_line, variables);
     play_commands(
-        file_, commands, expansion(), [this](const std::string& path) { return find(path); }, includes_, stage().draft);
+        file_, commands, variables, [this](const std::string& path) { return find(path); }, includes_, stage().draft);
   }
 
   void mount(const std::string& options) {

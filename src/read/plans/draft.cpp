@@ -32,7 +32,7 @@ void add_system_needs(const facts::BaseImage& image, const knowledge::FrameworkB
 std::string doubt_about(const Installed& installed, const Framework& framework) {
   if (!framework.has_cuda) return "";
   if (!framework.cuda) return "its version or its index is not known";
-  if (installed.is_build_presumed) return "a private index or a setting that is not read may give another";
+  if (installed.is_build_presumed) return "a private index, or something that is not read, may give another";
   const auto builds = knowledge::builds_of(framework.name, installed.package.version);
   const bool is_missing = !installed.is_condas && !builds.empty() &&
                           std::ranges::find(builds, *framework.cuda, &knowledge::FrameworkBuild::cuda) == builds.end();
@@ -83,6 +83,7 @@ void Draft::start_from(const std::string& image, const Spot& spot) {
   plan.image = contents.image;
   python = contents.python;
   glibc = contents.glibc;
+  has_pip_settings = has_uv_settings = !contents.image.is_known;
   plan.likely_python = contents.likely_python;
   expansion_.is_unset_empty = contents.image.is_known;
   if (contents.image.cuda) expansion_.variables["CUDA_VERSION"] = {kUnknown};
@@ -111,6 +112,10 @@ void Draft::note_settings_in(std::string_view text) {
 
 void Draft::doubt_python() {
   if (python) plan.likely_python = std::exchange(python, std::nullopt);
+}
+
+void Draft::doubt_packages() {
+  for (auto& [name, one] : installed_) one.is_presumed = true;
 }
 
 void Draft::use_environment(const std::string& folder) {

@@ -27,6 +27,7 @@ class Draft {
   bool runs_unread_steps = false;  // a script or a build may install anything
   bool edits_requirements = false;
   bool mentions_cudnn = false;
+  bool is_for_arm = false;        // the tables have only the builds for x86-64
   bool has_pip_settings = false;  // in a file that is not read
   bool has_uv_settings = false;
 
@@ -44,8 +45,9 @@ class Draft {
 
   // A text that names one of pip's or uv's configuration files may bring one.
   void note_settings_in(std::string_view text);
-  // After a step that may have brought another.
+  // After a step that may have brought others.
   void doubt_python();
+  void doubt_packages();
 
   void install(const Install& install);
   void uninstall(const std::string& name) { installed_.erase(name); }

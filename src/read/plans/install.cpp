@@ -73,6 +73,8 @@ void Install::use_strategy(std::string_view name) {
 Offer offer_for(const Install& install, const std::string& package) {
   const bool is_torchs = package.starts_with("torch");
   if (install.is_condas()) return {is_torchs ? install.conda_build : "", false};
+  if (install.order.sources.empty() && !install.order.has_no_index)
+    return {.is_unknown = install.is_opaque, .is_presumed = install.order.has_unread_settings};
   Offer offer{.has_pypis = false, .is_unknown = install.is_opaque, .is_presumed = install.order.has_unread_settings};
   const auto& sources = install.order.sources;
   const auto backend = std::ranges::find(sources, Role::kBackend, &PackageSource::role);

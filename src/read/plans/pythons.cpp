@@ -46,6 +46,9 @@ void note_chosen_python(const std::vector<std::string>& words, Draft& draft) {
 }  // namespace
 
 void note_python(const ShellCommand& command, const std::string& program, Draft& draft) {
+  const bool is_script = facts::is_one_of(program, {"sh", "bash"}) || program.ends_with(".sh") || is_unknown(program);
+  const auto may_name_one = [](const Word& word) { return is_unknown(word.text) || facts::contains(word.text, "3"); };
+  if (!is_script && std::ranges::none_of(command.words, may_name_one)) return;
   std::vector<std::string> words;
   words.reserve(command.words.size());
   for (const Word& word : command.words) words.push_back(word.text);
@@ -68,7 +71,6 @@ void note_python(const ShellCommand& command, const std::string& program, Draft&
       add_python(*version, draft);
     }
   }
-  const bool is_script = facts::is_one_of(program, {"sh", "bash"}) || program.ends_with(".sh") || is_unknown(program);
   const auto is_condas = [](const std::string& word) {
     return facts::contains_any(facts::lower(word), {"conda", "mamba", "forge"});
   };

@@ -123,7 +123,7 @@ void Draft::add(const Install& install, const Wish& wish) {
       added.package.build = knowledge::build_tag_of(build->cuda);
     added.is_presumed |= !is_settled(offer, wanted, *build, *this);
   }
-  if (added.package.build == "?") added.package.build.clear();
+  if (added.package.build == "?" || (is_for_arm && added.package.build != "cpu")) added.package.build.clear();
   const auto is_cuda_extra = [](const std::string& extra) { return extra.starts_with("cuda"); };
   // Its CUDA part is often installed by other means.
   if (wanted.name == "jax" && std::ranges::none_of(wanted.extras, is_cuda_extra)) {

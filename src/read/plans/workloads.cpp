@@ -19,7 +19,7 @@ void note_image(const std::string& image, const Spot& spot, Draft& draft) {
 bool chooses_cpu(std::string_view command) {
   static const knowledge::Regex choice(
       R"(--(?:no|disable)[-_](?:cuda|gpu)\b|\bgloo\b|--(?:use[-_]|only[-_])?cpu(?:[-_]only)?(?:$|[\s"'=])|(?:device|accelerator|platforms?)[= ]["']?cpu\b|CUDA_VISIBLE_DEVICES=(?:""|''|-1)?(?:\s|$))");
-  return choice.matches(command);
+  return facts::contains_any(command, {"cpu", "gpu", "cuda", "gloo", "CUDA_"}) && choice.matches(command);
 }
 
 void note_variable(const std::string& name, const std::string& value, const Spot& spot, Draft& draft) {
