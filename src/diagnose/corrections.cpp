@@ -193,7 +193,7 @@ void place_and_correct(const Case& seen, const Plan& plan, Finding& finding) {
   finding.place = plan.origin.source;
   // Of several frameworks, one that is sure to be at fault is mended first.
   std::vector<Evidence> all = finding.evidence;
-  std::ranges::stable_partition(all, [&](const Evidence& evidence) {
+  std::stable_partition(all.begin(), all.end(), [&](const Evidence& evidence) {
     return std::ranges::none_of(seen.facts.frameworks, [&](const facts::Framework& one) {
       return one.is_presumed && evidence.text.starts_with(one.title());
     });

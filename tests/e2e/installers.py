@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 from machine import REPOSITORY
 
@@ -21,7 +22,7 @@ VISION = {
 }
 
 
-def torches(releases, tag=""):
+def torches(releases: list[str], tag: str = "") -> list[tuple[str, str, str]]:
     return [
         package
         for release in releases
@@ -41,8 +42,8 @@ BUILDS = {
     "cu132": ["2.16.0"],
 }
 INDEXES = {
-    PYPI: [*torches(VISION), *COMMON, STRANGER],
-    PRIVATE: [*torches(VISION), *COMMON, ("inhouse", "1.0", ""), ("only-ours", "1.0", "")],
+    PYPI: [*torches(list(VISION)), *COMMON, STRANGER],
+    PRIVATE: [*torches(list(VISION)), *COMMON, ("inhouse", "1.0", ""), ("only-ours", "1.0", "")],
     **{
         f"{TORCH}/{tag}": [*torches(releases, f"+{tag}"), ("requests", "2.28.1", ""), COMMON[0], STRANGER]
         for tag, releases in BUILDS.items()
@@ -50,7 +51,7 @@ INDEXES = {
 }
 
 
-def write_wheel(folder, name, version, needs):
+def write_wheel(folder: Path, name: str, version: str, needs: str) -> None:
     stem = f"{name.replace('-', '_')}-{version}"
     folder.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as wheel:
@@ -63,17 +64,17 @@ def write_wheel(folder, name, version, needs):
 
 
 class Installers:
-    def __init__(self, folder):
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
         for address, packages in INDEXES.items():
             for name, version, needs in packages:
                 write_wheel(folder / address.removeprefix("https://") / name, name, version, needs)
         (folder / "pip.conf").write_text(self.local(f"[global]\nindex-url = {PYPI}\n"))
 
-    def local(self, text):
+    def local(self, text: str) -> str:
         return text.replace("https://", f"file://{self.folder}/")
 
-    def install(self, work, files):
+    def install(self, work: Path, files: dict[str, str]) -> dict[str, str]:
         """Has a shell run the ENV and RUN lines of the Dockerfile. Gives the version of each package installed."""
         work.mkdir()
         for name, text in files.items():

@@ -48,7 +48,7 @@ std::string word_for_gpu(const ShellCommand& command) {
     return "";
   std::string_view before;
   for (const Word& word : command.words) {
-    const std::string value = word.text.substr(word.text.find('=') + 1);
+    std::string value = word.text.substr(word.text.find('=') + 1);
     if (facts::is_one_of(word.text, {"install", "activate", "load", "clone"})) break;
     if (facts::is_one_of(word.text, {"nvidia-smi", "--nv", "torchrun", "deepspeed"})) return word.text;
     if (facts::is_one_of(value, {"cuda", "cuda:0"}) && (before.starts_with('-') || contains(word.text, "device=")))
