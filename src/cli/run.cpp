@@ -1,16 +1,19 @@
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/run_reporter.h"
 #include "cli/subject.h"
+#include "collect/excerpts.h"
 #include "collect/program.h"
 #include "diagnose/advice.h"
 #include "diagnose/program.h"
 #include "facts/text.h"
+#include "trace/job/attach.h"
 
 namespace gpuwhy::cli {
 namespace {
@@ -78,6 +81,41 @@ int look_at(pid_t process, const Reporter& reporter) {
   return status == diagnose::Status::kFault || !has_stacks ? exit_status(status) : 0;
 }
 
+// Why a silent job is not hung, if it is not.
+const char* sign_of_work(const trace::Job& job, const trace::Samples& samples) {
+  if (job.has_written()) return "it still writes to a file or a pipe";
+  const auto& stalls = samples.stalls;
+  const bool is_working = std::ranges::find(stalls, facts::Activity::kWorking, &facts::Stall::activity) != stalls.end();
+  return is_working ? "it is still working" : nullptr;
+}
+
+// Serves the job until it ends. False if it was ended for hanging.
+bool watch(trace::Job& job, const std::string& name, const RunOptions& options, const Reporter& reporter) {
+  const auto silence = options.hang_seconds > 0 ? std::optional(as_duration(options.hang_seconds)) : std::nullopt;
+  const auto interval = std::clamp<trace::Clock::duration>(as_duration(options.hang_seconds), 400ms, 1s);
+  bool was_spared = false;
+  while (!job.wait(silence)) {
+    auto samples = job.sample_stalls(interval);
+    if (!samples) continue;
+    const char* work = options.kill_on_hang ? sign_of_work(job, *samples) : nullptr;
+    if (work != nullptr) job.forget_silence();
+    if (work != nullptr && std::exchange(was_spared, true)) continue;
+    const collect::Incident incident = collect::silent_job(job, name, std::move(*samples), options.hang_seconds);
+    if (options.kill_on_hang && work == nullptr) {
+      job.end();
+      job.flush();
+      reporter.report_aside(job, incident);
+      job.finish_aside();
+      return false;
+    }
+    if (work != nullptr) tell(name + " is silent but is not ended, as " + work + ".");
+    reporter.report_aside(job, incident);
+  }
+  job.finish_aside();
+  job.flush();
+  return true;
+}
+
 }  // namespace
 
 int run(const RunOptions& options, report::Format format) {
@@ -91,20 +129,8 @@ int run(const RunOptions& options, report::Format format) {
   const std::string name(facts::file_name(options.command.front()));
   const facts::Change change = options.fix ? proved_change(options) : facts::Change();
   const std::int64_t kills_before = collect::memory_kills(os::Root());
-  trace::Job job({options.command, change, !options.no_trace});
-  const auto silence = options.hang_seconds > 0 ? std::optional(as_duration(options.hang_seconds)) : std::nullopt;
-  while (!job.wait(silence)) {
-    const auto interval = std::clamp<trace::Clock::duration>(as_duration(options.hang_seconds), 400ms, 1s);
-    const collect::Incident incident =
-        collect::silent_job(job, name, job.sample_stalls(interval), options.hang_seconds);
-    if (options.kill_on_hang) job.end();
-    job.output().flush();
-    reporter.report_aside(job, incident);
-    if (!options.kill_on_hang) continue;
-    job.finish_aside();
-    return kTimedOut;
-  }
-  job.output().flush();
+  trace::Job job({options.command, change, !options.no_trace, collect::sign_sifter()});
+  if (!watch(job, name, options, reporter)) return kTimedOut;
   if (job.start_error() != 0) {
     tell("cannot run " + options.command.front() + ": " + std::strerror(job.start_error()));
     return job.start_error() == ENOENT ? kNotFound : kNotExecutable;
@@ -113,16 +139,16 @@ int run(const RunOptions& options, report::Format format) {
   const bool may_be_killed = job.status() != 0 && (job.lost_a_process_to_sigkill() || !job.is_traced());
   const collect::Incident incident = collect::ended_job(
       job, options.command.front(), may_be_killed && collect::memory_kills(os::Root()) > kills_before);
-  if (job.status() != 0 && job.is_traced() &&
-      facts::contains_any(job.output().text(),
-                          {"does not work under ptrace", "PTRACE_TRACEME", "Could not trace the inferior"}))
-    tell(name + " needs ptrace for itself; run it with --no-trace.");
+  if (incident.wanted_ptrace) tell(name + " needs ptrace for itself; run it with --no-trace.");
   if (const auto message = job.status() == 0 ? diagnose::fallback_message(incident.facts) : std::nullopt)
     tell(name + " seems to have run without the GPU (\"" + *message + "\"); gpuwhy check tells why.");
   if (diagnose::concern_of(incident.facts) != Concern::kNone || (reporter.has_file() && !job.has_been_silent()))
     reporter.report_aside(job, incident);
   job.finish_aside();
-  return end_like(job.status());
+  // The program could not be told, as its write had already succeeded.
+  const int lost = job.output().file_error();
+  if (lost != 0) tell("some of the output of " + name + " could not be written: " + std::strerror(lost));
+  return lost != 0 && job.status() == 0 ? EXIT_FAILURE : end_like(job.status());
 }
 
 }  // namespace gpuwhy::cli

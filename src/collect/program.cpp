@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "collect/excerpts.h"
 #include "collect/remains.h"
 #include "facts/text.h"
 #include "knowledge/signs.h"
@@ -13,6 +14,8 @@ namespace gpuwhy::collect {
 namespace {
 
 constexpr const char* kOutput = "its output";
+constexpr const char* kNotTraced =
+    "ptrace is forbidden here, --no-trace was given, or the program is set-uid, a debugger or sanitized";
 
 std::optional<std::int64_t> counter_in(const os::Root& root, const std::string& path) {
   constexpr std::string_view kKey = "\noom_kill ";
@@ -97,12 +100,16 @@ Incident ended_job(trace::Job& job, const std::string& command, bool killed_for_
   facts::ProgramRun& run = incident.facts.program.emplace(
       facts::ProgramRun{name, WIFSIGNALED(status) ? facts::Fate::kSignalled : facts::Fate::kExited,
                         WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status)});
-  const std::string output = job.output().text();
+  // Most programs that succeed should not wait for the reader.
+  const auto is_of_interest = [&](std::string_view text) { return status != 0 || mentions_gpu(text); };
+  const std::string output = job.output().text(
+      [&, sift = sign_sifter()](std::string_view lines) { return is_of_interest(lines) ? sift(lines) : ""; });
+  incident.wanted_ptrace =
+      status != 0 && job.is_traced() &&
+      facts::contains_any(output, {"does not work under ptrace", "PTRACE_TRACEME", "Could not trace the inferior"});
   // What it printed before that, it lived through.
   const auto ending = WIFEXITED(status) && status != 0 ? read::start_of_unrelated_ending(output) : std::nullopt;
-  // Most programs that succeed should not wait for the reader to start.
-  if (status != 0 || facts::contains_any(facts::lower(output), {"cuda", "gpu", "nvidia"}))
-    run.signs = signs_in_output(kOutput, output.substr(ending.value_or(0)));
+  if (is_of_interest(output)) run.signs = signs_in_output(kOutput, output.substr(ending.value_or(0)));
   const trace::Witness& witness = job.witness();
   const bool has_crash = is_crash_telling(witness, run, ending.has_value());
   if (status == 0 && !has_crash) return incident;
@@ -122,7 +129,7 @@ Incident ended_job(trace::Job& job, const std::string& command, bool killed_for_
                                       .process = name});
     run.uses_cuda |= may_load_cuda(os::find_program(command, os::current_environment()));
   }
-  if (!job.is_traced()) note_missing_stacks("ptrace is forbidden here, or --no-trace was given", incident.facts);
+  if (!job.is_traced()) note_missing_stacks(kNotTraced, incident.facts);
   return incident;
 }
 
@@ -132,13 +139,11 @@ Incident silent_job(trace::Job& job, const std::string& name, trace::Samples sam
   incident.facts.program = {.name = name,
                             .fate = facts::Fate::kSilent,
                             .silent_seconds = seconds,
-                            .signs = signs_in_output(kOutput, job.output().text()),
+                            .signs = signs_in_output(kOutput, job.output().text(sign_sifter())),
                             .stalls = std::move(samples.stalls)};
   add_scene(std::move(samples.scene), incident);
   if (!has_stacks)
-    incident.facts.unchecked.push_back({"stacks", job.is_traced()
-                                                      ? "the job is stuck in the kernel"
-                                                      : "ptrace is forbidden here, or --no-trace was given"});
+    incident.facts.unchecked.push_back({"stacks", job.is_traced() ? "the job is stuck in the kernel" : kNotTraced});
   return incident;
 }
 

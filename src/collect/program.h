@@ -10,6 +10,7 @@ namespace gpuwhy::collect {
 struct Incident {
   facts::Facts facts;  // the program's run and its crash, and nothing of the machine
   std::optional<trace::Scene> scene;
+  bool wanted_ptrace = false;  // it failed, and said that it could not trace something
 };
 
 // How many processes the kernel has killed for memory in this cgroup, or else on this machine.

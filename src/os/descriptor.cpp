@@ -1,5 +1,6 @@
 #include "os/descriptor.h"
 
+#include <fcntl.h>
 #include <poll.h>
 
 #include <algorithm>
@@ -9,6 +10,11 @@
 #include "os/root.h"
 
 namespace gpuwhy::os {
+
+Descriptor moved_up(int number) {
+  const Descriptor original(number);
+  return Descriptor(fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
 
 void close_all_but(const std::vector<int>& kept) {
   for (const std::string& name : Root().list("/proc/self/fd")) {

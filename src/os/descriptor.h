@@ -29,6 +29,9 @@ class Descriptor {
   int number_ = -1;
 };
 
+// Takes the descriptor over under a number that is clear of the standard three, any of which may be closed.
+Descriptor moved_up(int number);
+
 // A descriptor that a helper process leaves open would keep a lock held or a pipe's other end waiting.
 void close_all_but(const std::vector<int>& kept);
 

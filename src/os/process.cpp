@@ -13,6 +13,9 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+
+#include "os/root.h"
 
 namespace gpuwhy::os {
 namespace {
@@ -123,6 +126,13 @@ std::string find_program(const std::string& name, const Environment& environment
     if (!folder.empty() && runs(path)) return path;
   }
   return "";
+}
+
+void rename_process(const char* name, std::string_view command_line) {
+  prctl(PR_SET_NAME, name);
+  const size_t room = Root().read("/proc/self/cmdline").text.size();
+  std::memset(program_invocation_name, 0, room);
+  if (room > 0) command_line.copy(program_invocation_name, room - 1);
 }
 
 std::vector<char*> pointers_to(std::vector<std::string>& strings) {

@@ -23,6 +23,9 @@ std::string value_of(const Environment& environment, std::string_view name);
 // Where a shell would find the command. Empty if it would not.
 std::string find_program(const std::string& name, const Environment& environment);
 
+// Changes what ps shows of this process, and pkill matches. The line is cut to the length of the present one.
+void rename_process(const char* name, std::string_view command_line);
+
 // For execve.
 std::vector<char*> pointers_to(std::vector<std::string>& strings);
 

@@ -3,10 +3,12 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 #include <set>
+#include <sstream>
 
 #include "os/root.h"
 
@@ -18,6 +20,10 @@ std::string field(const std::string& status, std::string_view key) {
   if (at == std::string::npos) return "";
   const size_t start = at + key.size() + 2;
   return status.substr(start, status.find('\n', start) - start);
+}
+
+bool has_signal(const std::string& mask, int signal) {
+  return (std::strtoull(mask.c_str(), nullptr, 16) >> (signal - 1) & 1) != 0;
 }
 
 pid_t id_in(const std::string& text) { return static_cast<pid_t>(std::strtol(text.c_str(), nullptr, 10)); }
@@ -39,8 +45,55 @@ std::string ProcessFiles::status(std::string_view key) const { return field(read
 pid_t ProcessFiles::status_id(std::string_view key) const { return id_in(status(key)); }
 std::vector<pid_t> ProcessFiles::threads() const { return ids_in(path("task")); }
 
-bool ProcessFiles::status_has_signal(std::string_view key, int signal) const {
-  return (std::strtoull(status(key).c_str(), nullptr, 16) >> (signal - 1) & 1) != 0;
+bool ProcessFiles::status_has_signal(std::string_view key, int signal) const { return has_signal(status(key), signal); }
+
+bool ProcessFiles::ignores(int signal) const {
+  const std::string text = read("status");
+  const auto is_in = [&](std::string_view key) { return has_signal(field(text, key), signal); };
+  const bool is_ignored_by_default = signal == SIGCHLD || signal == SIGWINCH || signal == SIGURG || signal == SIGCONT;
+  return is_in("SigIgn") || (is_ignored_by_default && !is_in("SigCgt"));
+}
+
+std::optional<std::uint64_t> ProcessFiles::number(std::string_view name, std::string_view key, int base) const {
+  const std::string text = "\n" + read(name);
+  const size_t at = text.find("\n" + std::string(key) + ":");
+  if (at == std::string::npos) return std::nullopt;
+  return std::strtoull(text.c_str() + at + key.size() + 2, nullptr, base);
+}
+
+std::optional<BlockedCall> ProcessFiles::blocked_call() const {
+  std::istringstream line(read("syscall"));
+  BlockedCall blocked;
+  line >> blocked.call.number >> std::hex;
+  for (std::uint64_t& argument : blocked.call.arguments) line >> argument;
+  return line >> blocked.stack_pointer >> blocked.program_counter ? std::optional(blocked) : std::nullopt;
+}
+
+std::optional<struct stat> ProcessFiles::open_file(int descriptor) const {
+  return Root().status(path("fd/" + std::to_string(descriptor)));
+}
+
+std::vector<pid_t> ProcessFiles::children() const {
+  std::vector<pid_t> all;
+  for (const pid_t thread : threads()) {
+    std::istringstream ids(read("task/" + std::to_string(thread) + "/children"));
+    for (pid_t id = 0; ids >> id;) all.push_back(id);
+  }
+  return all;
+}
+
+std::vector<Mapping> ProcessFiles::mappings() const {
+  std::vector<Mapping> all;
+  std::istringstream lines(read("maps"));
+  for (std::string text; std::getline(lines, text);) {
+    std::istringstream line(text);
+    Mapping& mapping = all.emplace_back();
+    std::string unused;
+    char dash = 0;
+    line >> std::hex >> mapping.start >> dash >> mapping.end >> mapping.rights >> unused >> unused >> unused >> std::ws;
+    std::getline(line, mapping.name);
+  }
+  return all;
 }
 
 std::vector<std::string> ProcessFiles::mapped_files() const {

@@ -5,16 +5,28 @@
 #include <sys/syscall.h>
 #include <sys/user.h>
 
+#include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdint>
 #include <cstring>
 #include <optional>
 #include <string_view>
+#include <tuple>
 
 namespace gpuwhy::os {
 
 using Registers = user_regs_struct;
 using Address = std::uint64_t;
+
+struct SystemCall {
+  long number = -1;
+  std::array<std::uint64_t, 6> arguments{};
+
+  // The upper half of the register is undefined for an int.
+  int as_int(size_t index) const { return static_cast<int>(arguments.at(index)); }
+  bool operator==(const SystemCall&) const = default;
+};
 
 #if defined(__x86_64__)
 
@@ -22,6 +34,9 @@ constexpr int kElfMachine = EM_X86_64;
 constexpr std::string_view kMultiarch = "x86_64-linux-gnu";
 inline constexpr std::array kSelectCalls = {SYS_select, SYS_pselect6};
 inline constexpr std::array kPollCalls = {SYS_poll, SYS_ppoll};
+inline constexpr std::array kEpollCalls = {SYS_epoll_wait, SYS_epoll_pwait};
+// Whether call_in still gives the first argument once the call has returned.
+constexpr bool kKeepsArguments = true;
 
 inline Address program_counter(const Registers& registers) { return registers.rip; }
 inline Address stack_pointer(const Registers& registers) { return registers.rsp; }
@@ -33,12 +48,39 @@ inline void return_to_caller(Registers& registers, Address top_of_stack) {
   registers.rsp += sizeof(Address);
 }
 
-// Sets the arguments, and gives code that calls execve with them.
-inline std::string_view prepare_execve(Registers& registers, Address path, Address arguments, Address variables) {
-  registers.rdi = path;
-  registers.rsi = arguments;
-  registers.rdx = variables;
-  return {"\xb8\x3b\0\0\0\x0f\x05\xf4", 8};  // mov eax, 59; syscall; hlt
+inline Registers registers_with(Address counter, Address stack, Address frame, Address pthread) {
+  return {.rbp = frame, .rip = counter, .rsp = stack, .fs_base = pthread};
+}
+
+inline auto in_dwarf_order(const Registers& all) {
+  return std::array<std::uint64_t, 17>{all.rax, all.rdx, all.rcx, all.rbx, all.rsi, all.rdi, all.rbp, all.rsp, all.r8,
+                                       all.r9,  all.r10, all.r11, all.r12, all.r13, all.r14, all.r15, all.rip};
+}
+
+// The number is negative if the thread entered the kernel in another way.
+inline SystemCall call_in(const Registers& all) {
+  return {static_cast<long>(all.orig_rax), {all.rdi, all.rsi, all.rdx, all.r10, all.r8, all.r9}};
+}
+inline bool is_entering_call(const Registers& registers) { return static_cast<long>(registers.rax) == -ENOSYS; }
+inline long result_of_call(const Registers& registers) { return static_cast<long>(registers.rax); }
+
+// For a thread that is entering a call.
+inline void replace_call(Registers& all, const SystemCall& call) {
+  all.orig_rax = call.number;
+  std::tie(all.rdi, all.rsi, all.rdx, all.r10, all.r8, all.r9) = std::tuple_cat(call.arguments);
+}
+
+// The thread returns this, and no longer counts as being in a call.
+inline void end_call(Registers& registers, long result) {
+  registers.rax = result;
+  registers.orig_rax = -1;
+}
+
+// For a thread that is leaving a call: it runs the same instruction again, and so makes this call.
+inline void call_again(Registers& registers, const SystemCall& call) {
+  replace_call(registers, call);
+  end_call(registers, call.number);
+  registers.rip -= 2;
 }
 
 // The variable that a function returns, if it starts by loading one.
@@ -57,17 +99,45 @@ constexpr int kElfMachine = EM_AARCH64;
 constexpr std::string_view kMultiarch = "aarch64-linux-gnu";
 inline constexpr std::array kSelectCalls = {SYS_pselect6};
 inline constexpr std::array kPollCalls = {SYS_ppoll};
+inline constexpr std::array kEpollCalls = {SYS_epoll_pwait};
+constexpr bool kKeepsArguments = false;
 
 inline Address program_counter(const Registers& registers) { return registers.pc; }
 inline Address stack_pointer(const Registers& registers) { return registers.sp; }
 inline std::optional<Address> pthread_id(const Registers&) { return std::nullopt; }
 inline void return_to_caller(Registers& registers, Address) { registers.pc = registers.regs[30] - 1; }
 
-inline std::string_view prepare_execve(Registers& registers, Address path, Address arguments, Address variables) {
-  registers.regs[3] = path;
-  registers.regs[1] = arguments;
-  registers.regs[2] = variables;
-  return {"\xe0\x03\x03\xaa\xa8\x1b\x80\xd2\x01\0\0\xd4\0\0\0\0", 16};  // mov x0, x3; mov x8, 221; svc 0; udf
+inline Registers registers_with(Address counter, Address stack, Address frame, Address) {
+  Registers registers{.sp = stack, .pc = counter};
+  registers.regs[29] = frame;
+  return registers;
+}
+
+inline auto in_dwarf_order(const Registers& registers) {
+  std::array<std::uint64_t, 32> all{};
+  std::ranges::copy(registers.regs, all.begin());
+  all.back() = registers.sp;
+  return all;
+}
+
+inline SystemCall call_in(const Registers& registers) {
+  SystemCall call{static_cast<long>(registers.regs[8])};
+  std::copy_n(registers.regs, call.arguments.size(), call.arguments.begin());
+  return call;
+}
+inline bool is_entering_call(const Registers& registers) { return registers.regs[7] == 0; }
+inline long result_of_call(const Registers& registers) { return static_cast<long>(registers.regs[0]); }
+
+// Here this cannot change the number of a call that has begun.
+inline void replace_call(Registers& registers, const SystemCall& call) {
+  registers.regs[8] = call.number;
+  std::ranges::copy(call.arguments, registers.regs);
+}
+inline void end_call(Registers& registers, long result) { registers.regs[0] = result; }
+
+inline void call_again(Registers& registers, const SystemCall& call) {
+  replace_call(registers, call);
+  registers.pc -= 4;
 }
 
 inline std::optional<Address> variable_loaded_by(std::string_view, Address) { return std::nullopt; }

@@ -23,7 +23,8 @@ int find_no_debuginfo(Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*
 
 bool transfer_registers(__ptrace_request request, pid_t thread, os::Registers& registers) {
   iovec vector{&registers, sizeof registers};
-  return ptrace(request, thread, NT_PRSTATUS, &vector) == 0;
+  // A 32-bit process has fewer.
+  return ptrace(request, thread, NT_PRSTATUS, &vector) == 0 && vector.iov_len == sizeof registers;
 }
 
 // Pairs of a frame's address and one inside its function.
@@ -65,33 +66,59 @@ bool set_registers(pid_t thread, os::Registers registers) {
   return transfer_registers(PTRACE_SETREGSET, thread, registers);
 }
 
-ProcessImage::ProcessImage(pid_t thread) : memory_(thread), program_(os::ProcessFiles(thread).link("exe")) {
+ProcessImage::ProcessImage(pid_t thread)
+    : thread_(thread), memory_(thread), program_(os::ProcessFiles(thread).link("exe")) {
   static const Dwfl_Callbacks kCallbacks{.find_elf = dwfl_linux_proc_find_elf, .find_debuginfo = find_no_debuginfo};
   session_ = dwfl_begin(&kCallbacks);
-  if (session_ != nullptr &&
-      (dwfl_linux_proc_report(session_, thread) != 0 || dwfl_report_end(session_, nullptr, nullptr) != 0 ||
-       dwfl_linux_proc_attach(session_, thread, true) != 0)) {
+  if (session_ != nullptr && (dwfl_linux_proc_report(session_, thread) != 0 ||
+                              dwfl_report_end(session_, nullptr, nullptr) != 0 || !attach())) {
     dwfl_end(std::exchange(session_, nullptr));
   }
 }
 
 ProcessImage::~ProcessImage() { dwfl_end(session_); }
 
-std::vector<facts::Frame> ProcessImage::stack(pid_t thread, const std::optional<os::Registers>& earlier) {
-  const auto present = registers_of(thread);
-  if (session_ == nullptr || !present) return {};
-  os::Registers start = earlier.value_or(*present);
+// libdw's own callbacks would take the registers from a stopped thread.
+bool ProcessImage::attach() {
+  static const Dwfl_Thread_Callbacks kCallbacks{
+      .next_thread = [](Dwfl*, void*, void**) { return 0; },
+      .get_thread =
+          [](Dwfl*, pid_t, void* image, void** argument) {
+            *argument = image;
+            return true;
+          },
+      .memory_read =
+          [](Dwfl*, Dwarf_Addr address, Dwarf_Word* result, void* image) {
+            const auto words = static_cast<ProcessImage*>(image)->memory_.words(address, 1);
+            *result = words.empty() ? 0 : words.front();
+            return !words.empty();
+          },
+      .set_initial_registers =
+          [](Dwfl_Thread* thread, void* image) {
+            const os::Registers& start = static_cast<ProcessImage*>(image)->start_;
+            const auto values = os::in_dwarf_order(start);
+            dwfl_thread_state_register_pc(thread, os::program_counter(start));
+            return dwfl_thread_state_registers(thread, 0, values.size(), values.data());
+          }};
+  return dwfl_attach_state(session_, nullptr, thread_, &kCallbacks, this);
+}
+
+std::vector<facts::Frame> ProcessImage::stack(pid_t thread) {
+  const auto registers = registers_of(thread);
+  return registers ? stack(*registers) : std::vector<facts::Frame>();
+}
+
+std::vector<facts::Frame> ProcessImage::stack(os::Registers registers) {
+  if (session_ == nullptr) return {};
   std::vector<facts::Frame> frames;
   // A call through a null pointer leaves no frame to unwind, but its return address is still in place.
-  if (os::program_counter(start) == 0) {
+  if (os::program_counter(registers) == 0) {
     frames.push_back({.address = 0});
-    os::return_to_caller(start, memory_.word(os::stack_pointer(start)));
+    os::return_to_caller(registers, memory_.word(os::stack_pointer(registers)));
   }
-  const bool is_moved = earlier || !frames.empty();
-  if (is_moved) set_registers(thread, start);
+  start_ = registers;
   Addresses addresses;
-  dwfl_getthread_frames(session_, thread, add_frame, &addresses);
-  if (is_moved) set_registers(thread, *present);
+  dwfl_getthread_frames(session_, thread_, add_frame, &addresses);
   for (const auto& [address, inside] : addresses) name(frames.emplace_back(facts::Frame{address}), inside);
   return frames;
 }

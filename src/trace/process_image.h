@@ -1,4 +1,4 @@
-// A look inside a process that we trace. It needs no debug information.
+// A look inside a process that we may trace. It needs no debug information.
 #pragma once
 
 #include <sys/types.h>
@@ -27,22 +27,31 @@ class ProcessImage {
   ProcessImage& operator=(const ProcessImage&) = delete;
   ~ProcessImage();
 
-  // The native stack of a stopped thread: as it is, or as it was when it had these registers.
-  std::vector<facts::Frame> stack(pid_t thread, const std::optional<os::Registers>& earlier = std::nullopt);
+  // The native stack of a thread that is stopped.
+  std::vector<facts::Frame> stack(pid_t thread);
+  // That of a thread that has, or had, these registers.
+  std::vector<facts::Frame> stack(os::Registers registers);
   // Exported by the program, by libpython or by libc.
   std::optional<os::Address> symbol(std::string_view name);
   const os::ProcessMemory& memory() const { return memory_; }
 
  private:
+  bool attach();
   void name(facts::Frame& frame, os::Address inside);
 
   Dwfl* session_ = nullptr;
+  pid_t thread_;
+  os::Registers start_{};  // of the stack that is being unwound
   os::ProcessMemory memory_;
   std::string program_;
   std::map<os::Address, std::string> functions_;
 };
 
 // Innermost first. Empty if the process is no Python, or the thread runs none.
-std::vector<facts::Frame> python_stack(ProcessImage& image, pid_t thread);
+std::vector<facts::Frame> python_stack(ProcessImage& image, const os::Registers& registers);
+
+// The bytes of the objects behind sys.stdout and sys.stderr, which change with all that is printed into their buffers.
+// Empty if the process is no Python.
+std::string python_stream_state(ProcessImage& image);
 
 }  // namespace gpuwhy::trace

@@ -35,6 +35,7 @@ constexpr std::array<Layout, 10> kLayouts = {{
 
 constexpr int kSizeOffset = 16;
 constexpr size_t kMaxPythonFrames = 128;
+constexpr size_t kInterpreterWords = 2048;
 
 const Layout* layout_of(ProcessImage& image) {
   int version = 0;
@@ -60,20 +61,39 @@ class Interpreter {
 
   // The large structures change between patch releases, so they are searched for a thread state that points back.
   Address find_thread(Address pthread) const {
-    constexpr size_t kRuntimeWords = 256;
-    constexpr size_t kInterpreterWords = 2048;
-    std::vector<Address> interpreters;
-    if (const auto runtime = image_.symbol("_PyRuntime")) {
-      interpreters = memory_.words(*runtime, kRuntimeWords);
-    } else if (const auto function = image_.symbol("PyInterpreterState_Head")) {
-      interpreters = {memory_.word(os::variable_loaded_by(memory_.bytes(*function, 24), *function).value_or(0))};
-    }
-    for (const Address interpreter : interpreters) {
+    for (const Address interpreter : possible_interpreters()) {
       for (const Address candidate : memory_.words(interpreter, is_pointer(interpreter) ? kInterpreterWords : 0)) {
         if (const Address state = in_list(candidate, interpreter, pthread)) return state;
       }
     }
     return 0;
+  }
+
+  // The dictionary of sys is found in the same way, among those that the interpreter points to.
+  std::vector<Address> find_streams() const {
+    const Address dictionary_type = image_.symbol("PyDict_Type").value_or(0);
+    for (const Address interpreter : possible_interpreters()) {
+      for (const Address object : memory_.words(interpreter, is_pointer(interpreter) ? kInterpreterWords : 0)) {
+        if (!is_pointer(object) || type_of(object) != dictionary_type) continue;
+        if (auto streams = streams_in(object); !streams.empty()) return streams;
+      }
+    }
+    return {};
+  }
+
+  // Without its count of references. A text stream holds a binary one, which has a buffer of its own.
+  std::string state_of(Address stream, bool with_inner = true) const {
+    constexpr size_t kLargest = 512;
+    constexpr int kNameOffset = 24;
+    constexpr int kObjectSizeOffset = 32;
+    const Address type = type_of(stream);
+    if (memory_.c_string(memory_.word(type + kNameOffset), 4) != "_io.") return "";
+    const size_t size = std::clamp<size_t>(memory_.word(type + kObjectSizeOffset), kSizeOffset, kLargest) - kSizeOffset;
+    std::string state = memory_.bytes(stream + kSizeOffset, size);
+    for (const Address member : memory_.words(stream + kSizeOffset, with_inner ? size / sizeof(Address) : 0)) {
+      if (is_pointer(member)) state += state_of(member, false);
+    }
+    return state;
   }
 
   std::vector<facts::Frame> frames(Address state) const {
@@ -95,6 +115,32 @@ class Interpreter {
 
  private:
   static bool is_pointer(Address value) { return value >= 0x10000 && value % sizeof value == 0 && value >> 56 == 0; }
+
+  Address type_of(Address object) const { return memory_.word(object + sizeof(Address)); }
+
+  std::vector<Address> possible_interpreters() const {
+    constexpr size_t kRuntimeWords = 256;
+    if (const auto runtime = image_.symbol("_PyRuntime")) return memory_.words(*runtime, kRuntimeWords);
+    const auto function = image_.symbol("PyInterpreterState_Head");
+    if (!function) return {};
+    return {memory_.word(os::variable_loaded_by(memory_.bytes(*function, 24), *function).value_or(0))};
+  }
+
+  // In every release a key is followed by its value.
+  std::vector<Address> streams_in(Address dictionary) const {
+    constexpr int kKeysOffset = 32;
+    constexpr size_t kKeyWords = 1024;
+    const auto words = memory_.words(memory_.word(dictionary + kKeysOffset), kKeyWords);
+    std::vector<Address> streams;
+    bool is_sys = false;
+    for (size_t at = 0; at + 1 < words.size(); ++at) {
+      const std::string key = is_pointer(words[at]) ? text(words[at]) : "";
+      if (!facts::is_one_of(key, {"stdout", "stderr", "__stdout__", "__stderr__"})) continue;
+      is_sys |= key == "__stdout__";
+      streams.push_back(words[at + 1]);
+    }
+    return is_sys ? streams : std::vector<Address>();
+  }
 
   Address in_list(Address state, Address interpreter, Address pthread) const {
     constexpr int kMostThreads = 4096;
@@ -150,9 +196,18 @@ class Interpreter {
 
 }  // namespace
 
-std::vector<facts::Frame> python_stack(ProcessImage& image, pid_t thread) {
-  const auto registers = registers_of(thread);
-  const auto pthread = registers ? os::pthread_id(*registers) : std::nullopt;
+std::string python_stream_state(ProcessImage& image) {
+  const Layout* layout = layout_of(image);
+  // Python 2 prints through the C library.
+  if (layout == nullptr || layout->version < 300) return "";
+  const Interpreter interpreter(image, *layout);
+  std::string state;
+  for (const Address stream : interpreter.find_streams()) state += interpreter.state_of(stream);
+  return state;
+}
+
+std::vector<facts::Frame> python_stack(ProcessImage& image, const os::Registers& registers) {
+  const auto pthread = os::pthread_id(registers);
   const Layout* layout = pthread ? layout_of(image) : nullptr;
   if (layout == nullptr) return {};
   const Interpreter interpreter(image, *layout);

@@ -1,27 +1,30 @@
 #pragma once
 
 #include <csignal>
-#include <optional>
+#include <string>
+#include <vector>
 
 #include "os/descriptor.h"
 
 namespace gpuwhy::trace {
 
-// A process that only stands in our group. What reaches it was sent to the whole group, so the program has it too.
-// Only a tracer could see that otherwise.
+// A process that does nothing but tell which signals reach it. That shows whom else a signal to us was sent to.
 class Bystander {
  public:
-  // All signals must be blocked.
-  Bystander();
+  enum class Place { kOurGroup, kOwnGroup };
+
+  // All signals must be blocked. It shows the program's command, so `pkill -f` finds either both or neither.
+  Bystander(Place place, const std::vector<std::string>& command);
   Bystander(const Bystander&) = delete;
   Bystander& operator=(const Bystander&) = delete;
   ~Bystander();
 
-  std::optional<siginfo_t> next_signal() const;
+  // Those that it has told of since the last call. With `waits`, all that have been sent to it by now.
+  std::vector<siginfo_t> signals(bool waits) const;
 
  private:
   pid_t process_ = -1;
-  os::Descriptor signals_;
+  os::Descriptor channel_;
 };
 
 }  // namespace gpuwhy::trace

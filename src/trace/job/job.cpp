@@ -9,19 +9,15 @@
 #include <cstdlib>
 
 #include "facts/text.h"
-#include "trace/job/set_id.h"
+#include "os/root.h"
+#include "trace/job/puppet.h"
 
 namespace gpuwhy::trace {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr long kThreadOptions = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
-constexpr long kProcessOptions = kThreadOptions | PTRACE_O_TRACEEXIT;
 constexpr auto kGrace = 3s;
-
-bool is_stop_signal(int signal) { return facts::includes(std::array{SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU}, signal); }
-bool is_process(pid_t thread) { return syscall(SYS_tgkill, thread, thread, 0) == 0; }
 
 sigset_t all_signals() {
   sigset_t all;
@@ -29,14 +25,47 @@ sigset_t all_signals() {
   return all;
 }
 
+std::optional<siginfo_t> next_signal(Clock::duration wait) {
+  const auto left = std::chrono::nanoseconds(std::max<Clock::duration>(wait, {}));
+  const timespec timeout{left / 1s, (left % 1s).count()};
+  const sigset_t all = all_signals();
+  siginfo_t signal{};
+  if (sigtimedwait(&all, &signal, &timeout) <= 0) return std::nullopt;
+  // One from the kernel only tells us to look at our children.
+  return signal.si_signo == SIGCHLD && signal.si_code > 0 ? std::nullopt : std::optional(signal);
+}
+
+// The next child or traced thread with such news, which is left to be collected.
+std::optional<siginfo_t> next_news(int kinds) {
+  siginfo_t news{};
+  const bool is_found = waitid(P_ALL, 0, &news, kinds | WNOHANG | WNOWAIT | __WALL) == 0 && news.si_pid != 0;
+  return is_found ? std::optional(news) : std::nullopt;
+}
+
+os::Descriptor controlling_terminal() { return os::Descriptor(open("/dev/tty", O_RDONLY | O_CLOEXEC)); }
+
+// A listed shell with no script and no command.
+bool is_interactive_shell(const std::vector<std::string>& arguments) {
+  const auto is_plain_option = [](const std::string& word) {
+    return word.starts_with("--") || (word.starts_with('-') && !facts::contains(word, "c"));
+  };
+  return std::all_of(arguments.begin() + 1, arguments.end(), is_plain_option) &&
+         facts::contains(os::Root().read("/etc/shells").text,
+                         "/" + std::string(facts::file_name(arguments.front())) + "\n");
+}
+
 }  // namespace
 
-Job::Job(const JobCommand& command) {
+Job::InheritedSignals::InheritedSignals() {
   const sigset_t all = all_signals();
-  sigprocmask(SIG_SETMASK, &all, &inherited_mask_);
+  sigprocmask(SIG_SETMASK, &all, &mask);
   // An inherited SIG_IGN would make the kernel discard the program's status.
   const struct sigaction by_default {};
-  sigaction(SIGCHLD, &by_default, &inherited_child_action_);
+  sigaction(SIGCHLD, &by_default, &child_action);
+}
+
+Job::Job(const JobCommand& command)
+    : output_(command.sift), forwarder_(command.arguments), tracer_(output_.stand_ins()) {
   std::array ends{-1, -1};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) program_ = fork();
   if (program_ < 0) {
@@ -51,9 +80,10 @@ Job::Job(const JobCommand& command) {
   }
   close(ends[1]);
   output_.let_go();
-  is_traced_ = command.may_trace && ptrace(PTRACE_SEIZE, program_, nullptr, kProcessOptions) == 0;
-  if (!is_traced_) bystander_.emplace();
-  send(channel.number(), &is_traced_, 1, MSG_NOSIGNAL);
+  // These may be from before it existed. It still blocks all, so one that it has already is merged.
+  while (const auto early = next_signal({})) kill(program_, early->si_signo);
+  const bool is_traced = command.may_trace && tracer_.seize(program_);
+  send(channel.number(), &is_traced, 1, MSG_NOSIGNAL);
   // The exec closes the other end. Until then the program may stop for a signal, and so must be served.
   while (recv(channel.number(), &start_error_, sizeof start_error_, MSG_DONTWAIT) < 0 && errno == EAGAIN)
     serve(Clock::now() + 1ms);
@@ -63,7 +93,8 @@ void Job::become(const JobCommand& command, int channel) const {
   bool is_traced = false;
   if (read(channel, &is_traced, 1) != 1) _exit(127);
   channel = fcntl(channel, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  output_.connect();
+  // Without a tracer, a shell has job control only on the real terminal.
+  output_.connect(!is_traced && is_interactive_shell(command.arguments));
   for (const auto& [name, value] : command.change.variables)
     value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
   if (rlimit limit{}; command.change.raise_address_limit && getrlimit(RLIMIT_AS, &limit) == 0) {
@@ -73,8 +104,8 @@ void Job::become(const JobCommand& command, int channel) const {
   // Without a tracer, only Python itself can tell where it crashed.
   if (!is_traced && (command.may_trace || facts::file_name(command.arguments.front()).starts_with("python")))
     setenv("PYTHONFAULTHANDLER", "1", 0);
-  sigaction(SIGCHLD, &inherited_child_action_, nullptr);
-  sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
+  sigaction(SIGCHLD, &inherited_.child_action, nullptr);
+  sigprocmask(SIG_SETMASK, &inherited_.mask, nullptr);
   std::vector<std::string> arguments = command.arguments;
   execvp(arguments.front().c_str(), os::pointers_to(arguments).data());
   const int error = errno;
@@ -84,121 +115,148 @@ void Job::become(const JobCommand& command, int channel) const {
 
 bool Job::wait(std::optional<Clock::duration> silence) {
   const Clock::duration glance = silence ? std::clamp<Clock::duration>(*silence / 8, 20ms, 5s) : 1h;
+  // Buffers are looked into less often, as that takes longer.
+  const Clock::duration time_per_look = silence ? std::max(*silence / 16, glance) : glance;
   std::uint64_t progress = output_.progress();
+  Clock::duration unlooked{};
   Clock::duration silent{};
+  hidden_.restart();
   while (!status_) {
     for (const auto until = Clock::now() + glance; !status_ && Clock::now() < until;) serve(until);
     if (!silence || status_) continue;
-    const std::uint64_t earlier = std::exchange(progress, output_.progress());
-    if (earlier != progress || output_.is_held_up() || aside_ > 0) {
-      silent = {};
-    } else if (progress != reported_progress_ && !is_paused(os::family_of(program_))) {
-      // By glances, not by the clock: the time for which we were stopped ourselves does not count.
-      silent += glance;
+    if (const auto earlier = std::exchange(progress, output_.progress());
+        earlier != progress || output_.is_held_up() || aside_ > 0) {
+      silent = unlooked = {};
+      hidden_.restart();
+      continue;
     }
+    const auto family = progress == reported_progress_ ? std::vector<pid_t>() : os::family_of(program_);
+    if (family.empty() || is_paused(family)) continue;
+    // By glances, not by the clock: the time for which we were stopped ourselves does not count.
+    unlooked += glance;
+    if (unlooked < time_per_look) continue;
+    silent = hidden_.look(family) ? Clock::duration() : silent + unlooked;
+    unlooked = {};
     if (silent < *silence) continue;
     reported_progress_ = progress;
     return false;
   }
+  tracer_.let_go();
+  if (has_lent_terminal_ && tcgetpgrp(controlling_terminal().number()) == program_)
+    tcsetpgrp(controlling_terminal().number(), getpgrp());
   return true;
 }
 
 // Returns after the first signal or batch of events.
 void Job::serve(Clock::time_point until) {
-  const auto left = std::chrono::nanoseconds(
-      std::max<Clock::duration>(std::min(until, forwarder_.next_due().value_or(until)) - Clock::now(), {}));
-  const timespec timeout{left / 1s, (left % 1s).count()};
-  const sigset_t all = all_signals();
-  siginfo_t signal{};
-  if (sigtimedwait(&all, &signal, &timeout) > 0 && signal.si_signo != SIGCHLD) on_own_signal(signal);
+  if (!status_) until = std::min({until, forwarder_.next_due(), output_.next_due()});
+  if (has_unreaped_) until = std::min(until, Clock::now() + 100us);
+  for (auto signal = next_signal(std::min(until, tracer_.next_due()) - Clock::now()); signal; signal = next_signal({}))
+    on_own_signal(*signal);
   // Events come in bursts, and waking from sleep for each would cost more than this short watch.
   const auto limit = Clock::now() + 5ms;
-  for (auto last = Clock::now(); !(status_ && aside_ < 0) && Clock::now() < std::min(last + 100us, limit);) {
-    if (reap()) last = Clock::now();
+  for (auto last = reap() ? Clock::now() : Clock::time_point();
+       !status_ && Clock::now() < std::min(last + 100us, limit);) {
     sched_yield();
+    if (reap()) last = Clock::now();
   }
-  while (const auto shared = bystander_ ? bystander_->next_signal() : std::nullopt) {
-    if (getpgid(program_) == getpgrp()) forwarder_.on_programs(*shared);
-  }
-  if (!status_) forwarder_.forward_due(program_);
+  tracer_.attend();
+  if (status_) return;
+  forwarder_.forward_due(program_);
+  output_.pass_wanted_keys(program_);
   follow_stop();
 }
 
+void Job::serve_for(Clock::duration time) {
+  for (const auto until = Clock::now() + time; Clock::now() < until;) serve(until);
+}
+
+// False if there was no news.
 bool Job::reap() {
-  int status = 0;
-  bool found = false;
-  for (pid_t thread = 0; (thread = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0; found = true)
-    on_event(thread, status);
-  return found;
+  // A job that never pauses must not keep us from its signals and its time limits.
+  constexpr int kMostEvents = 64;
+  for (int count = 0; count < kMostEvents; ++count) {
+    auto news = next_news(WEXITED | WSTOPPED | WCONTINUED);
+    const bool is_end = news && facts::includes(std::array<int, 3>{CLD_EXITED, CLD_KILLED, CLD_DUMPED}, news->si_code);
+    has_unreaped_ = is_end && !tracer_.may_reap(news->si_pid);
+    if (has_unreaped_) news = next_news(WSTOPPED);
+    if (!news) return count > 0;
+    if (int status = 0; waitpid(news->si_pid, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL) > 0)
+      on_event(news->si_pid, status);
+  }
+  has_unreaped_ = true;
+  return true;
 }
 
 void Job::on_event(pid_t thread, int status) {
   if (WIFSTOPPED(status)) return on_stop(thread, status);
   if (thread == program_) is_stopped_ = false;
   if (WIFCONTINUED(status)) return;
-  witness_.forget(thread);
+  tracer_.on_end(thread);
   saw_sigkill_ |= WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
   if (thread == program_) status_ = status;
   if (thread != aside_) return;
   aside_ = -1;
   // Its report may have gone to the job's own file, and is no word of the job's.
-  output_.forget_files();
+  output_.end_skipping();
   if (reported_progress_) reported_progress_ = output_.progress();
 }
 
 void Job::on_stop(pid_t thread, int status) {
   const int event = status >> 16;
-  const int signal = WSTOPSIG(status);
-  siginfo_t details{};
-  if (event == 0 && signal != SIGCHLD && ptrace(PTRACE_GETSIGINFO, thread, nullptr, &details) != 0) {
+  if (event == PTRACE_EVENT_STOP) note_stop(thread, WSTOPSIG(status));
+  if (event != 0 || is_call_stop(status)) return tracer_.on_trap(thread, status);
+  siginfo_t signal{};
+  if (ptrace(PTRACE_GETSIGINFO, thread, nullptr, &signal) != 0) {
     // One that we do not trace has stopped.
-    return note_stop(thread, signal);
+    return note_stop(thread, WSTOPSIG(status));
   }
-  if (event == PTRACE_EVENT_STOP) {
-    note_stop(thread, signal);
-    if (is_stop_signal(signal)) return void(ptrace(PTRACE_LISTEN, thread, nullptr, nullptr));
-    // The end of a thread is of no interest, and a stop there would add a third to its cost.
-    ptrace(PTRACE_SETOPTIONS, thread, nullptr, is_process(thread) ? kProcessOptions : kThreadOptions);
-  } else if (event == PTRACE_EVENT_EXEC) {
-    witness_.forget(thread);
-    if (release_if_privileged(thread)) return;
-  } else if (unsigned long ending = 0; event == PTRACE_EVENT_EXIT) {
-    if (ptrace(PTRACE_GETEVENTMSG, thread, nullptr, &ending) == 0 && ending != 0)
-      witness_.on_failure(thread, static_cast<int>(ending));
-  } else if (event == 0 && signal != SIGCHLD) {
-    witness_.on_signal(thread, details, program_);
-    if (syscall(SYS_tgkill, program_, thread, 0) == 0) forwarder_.on_programs(details);
-  }
-  ptrace(PTRACE_CONT, thread, nullptr, event == 0 ? signal : 0);
+  // It is about to ask for the new size.
+  if (signal.si_signo == SIGWINCH) output_.copy_window_size();
+  if (signal.si_signo != SIGCHLD && syscall(SYS_tgkill, program_, thread, 0) == 0) forwarder_.on_programs(signal);
+  tracer_.on_signal(thread, signal, !lend_terminal(thread, signal));
 }
 
 void Job::on_own_signal(const siginfo_t& signal) {
+  const bool tells_to_end = facts::includes(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT}, signal.si_signo);
+  was_told_to_end_ |= tells_to_end;
   if (status_) {
-    if (aside_ > 0 && facts::includes(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT}, signal.si_signo))
-      kill(aside_, SIGKILL);
+    if (aside_ > 0 && tells_to_end) kill(aside_, SIGKILL);
     return;
   }
   if (is_stop_signal(signal.si_signo) || signal.si_signo == SIGCONT)
     stop_signal_ = signal.si_signo == SIGCONT ? 0 : signal.si_signo;
-  if (signal.si_signo != SIGWINCH) return forwarder_.on_ours(signal);
-  // The program may have asked for the size before it was copied, so it is told again.
-  output_.copy_window_size();
-  kill(program_, SIGWINCH);
+  // A program that is not traced may have asked for the size before it was copied, so it is told again.
+  if (signal.si_signo == SIGWINCH && output_.copy_window_size() && !is_traced()) kill(program_, SIGWINCH);
+  forwarder_.on_ours(signal);
+}
+
+// A program such as timeout makes itself the leader of a group. Without us it would have led the one in the foreground
+// already, so its own gets the terminal when it needs it. True if this signal is therefore void.
+bool Job::lend_terminal(pid_t thread, const siginfo_t& signal) {
+  if ((signal.si_signo != SIGTTIN && signal.si_signo != SIGTTOU) || signal.si_code != SI_KERNEL ||
+      getpgid(thread) != program_ || getpgrp() != getpid())
+    return false;
+  const os::Descriptor terminal = controlling_terminal();
+  if (tcgetpgrp(terminal.number()) == getpgrp()) has_lent_terminal_ = tcsetpgrp(terminal.number(), program_) == 0;
+  return has_lent_terminal_ && tcgetpgrp(terminal.number()) == program_;
 }
 
 void Job::note_stop(pid_t thread, int signal) {
   if (thread != program_) return;
   is_stopped_ = is_stop_signal(signal);
-  if (!is_stopped_ || signal == SIGSTOP) return;
+  if (!is_stopped_) return;
   // An editor suspends itself, and the user then wants the prompt.
-  const os::Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC));
-  if (tcgetpgrp(terminal.number()) == getpgrp()) stop_signal_ = signal;
+  const pid_t foreground = tcgetpgrp(controlling_terminal().number());
+  if (signal != SIGSTOP && (foreground == getpgrp() || foreground == program_)) stop_signal_ = signal;
 }
 
 // The shell sees only us. But if we stopped whenever the program did, a SIGCONT to it alone could not wake it.
 void Job::follow_stop() {
   if (!is_stopped_ || stop_signal_ == 0) return;
-  output_.flush();
+  // Its last words come before the shell's prompt, unless their reader has stopped too.
+  output_.start_flush();
+  for (const auto limit = Clock::now() + 500ms; !output_.has_flushed() && Clock::now() < limit;) continue;
   sigset_t just_this;
   sigemptyset(&just_this);
   sigaddset(&just_this, stop_signal_);
@@ -207,20 +265,39 @@ void Job::follow_stop() {
   sigprocmask(SIG_BLOCK, &just_this, nullptr);
 }
 
-Samples Job::sample_stalls(Clock::duration interval) {
-  const auto hold = [this](pid_t thread, const std::function<void()>& look) {
+std::optional<Samples> Job::sample_stalls(Clock::duration interval) {
+  const auto hold = [this](pid_t thread, const Look& look) {
     const auto status = interrupt(thread);
-    if (status && WIFSTOPPED(*status)) look();
+    const auto registers = status && WIFSTOPPED(*status) ? registers_of(thread) : std::nullopt;
+    if (registers) look(*registers);
     if (status) on_event(thread, *status);
-    return status && WIFSTOPPED(*status);
+    return registers.has_value();
   };
-  const auto wait = [this](Clock::duration time) {
-    for (const auto until = Clock::now() + time; Clock::now() < until;) serve(until);
-  };
-  return sample(os::family_of(program_), {hold, wait}, interval);
+  Samples samples =
+      sample(os::family_of(program_), {hold, [this](Clock::duration time) { serve_for(time); }}, interval);
+  if (status_ || output_.progress() != reported_progress_ || hidden_.look(os::family_of(program_))) {
+    forget_silence();
+    return std::nullopt;
+  }
+  has_been_silent_ = true;
+  flush();
+  return samples;
+}
+
+void Job::flush() {
+  // Whoever ends a job may wait for it without reading on. The relay then delivers the rest without us.
+  constexpr auto kPatience = 1s;
+  output_.start_flush();
+  std::uint64_t progress = output_.progress();
+  for (auto limit = Clock::now() + kPatience; !output_.has_flushed(); serve(Clock::now())) {
+    const bool has_moved = std::exchange(progress, output_.progress()) != output_.progress();
+    if (has_moved || !output_.is_held_up()) limit = Clock::now() + kPatience;
+    if ((was_told_to_end_ || WIFSIGNALED(status())) && Clock::now() > limit) return;
+  }
 }
 
 void Job::end() {
+  was_told_to_end_ = true;
   std::vector<pid_t> family = os::family_of(program_);
   for (const int signal : {SIGTERM, SIGKILL}) {
     for (const pid_t process : family) kill(process, signal);
@@ -238,9 +315,10 @@ void Job::end() {
 
 void Job::start_aside(const std::function<void()>& work) {
   finish_aside();
+  output_.start_skipping();
   aside_ = fork();
   if (aside_ > 0) return;
-  sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
+  sigprocmask(SIG_SETMASK, &inherited_.mask, nullptr);
   work();
   if (aside_ == 0) _exit(0);
 }

@@ -1,11 +1,11 @@
 // The user's program, with all its threads and descendants, under a supervisor that it should not notice.
 #pragma once
 
-#include "trace/job/bystander.h"
 #include "trace/job/output.h"
+#include "trace/job/progress.h"
 #include "trace/job/signal_forwarder.h"
 #include "trace/job/stalls.h"
-#include "trace/job/witness.h"
+#include "trace/job/tracer.h"
 
 namespace gpuwhy::trace {
 
@@ -13,6 +13,7 @@ struct JobCommand {
   std::vector<std::string> arguments;
   facts::Change change;
   bool may_trace = true;
+  Sifter sift;
 };
 
 // It takes over this process's signals and children for good.
@@ -22,7 +23,14 @@ class Job {
 
   // Serves the job until the program ends, which gives true, or until it has been silent for this long.
   bool wait(std::optional<Clock::duration> silence);
-  Samples sample_stalls(Clock::duration interval);
+  // Lets wait tell of the same silence again, once it has lasted as long again.
+  void forget_silence() { reported_progress_.reset(); }
+  // Empty if the job printed or ended meanwhile.
+  std::optional<Samples> sample_stalls(Clock::duration interval);
+  // Whether it wrote to some file or pipe during its silence.
+  bool has_written() const { return hidden_.has_written(); }
+  // Waits until all that the job has printed is out.
+  void flush();
   // TERM, a short grace, KILL.
   void end();
   // Runs this in a process of its own, while the job is served on.
@@ -30,39 +38,51 @@ class Job {
   void finish_aside();
 
   int start_error() const { return start_error_; }
-  bool is_traced() const { return is_traced_; }
+  bool is_traced() const { return tracer_.traces_program(); }
   // As waitpid gives it, once the program has ended.
   int status() const { return status_.value_or(0); }
   bool lost_a_process_to_sigkill() const { return saw_sigkill_; }
-  bool has_been_silent() const { return reported_progress_.has_value(); }
-  const Witness& witness() const { return witness_; }
+  bool has_been_silent() const { return has_been_silent_; }
+  const Witness& witness() const { return tracer_.witness(); }
   JobOutput& output() { return output_; }
 
  private:
+  // All signals are blocked from its start, so that none is lost while the helpers and the program are started.
+  struct InheritedSignals {
+    InheritedSignals();
+
+    sigset_t mask{};
+    struct sigaction child_action {};
+  };
+
   [[noreturn]] void become(const JobCommand& command, int channel) const;
   void serve(Clock::time_point until);
+  void serve_for(Clock::duration time);
   bool reap();
   void on_event(pid_t thread, int status);
   void on_stop(pid_t thread, int status);
   void on_own_signal(const siginfo_t& signal);
+  bool lend_terminal(pid_t thread, const siginfo_t& signal);
   void note_stop(pid_t thread, int signal);
   void follow_stop();
 
+  InheritedSignals inherited_;
   JobOutput output_;
-  sigset_t inherited_mask_{};
-  struct sigaction inherited_child_action_ {};
+  SignalForwarder forwarder_;
+  Tracer tracer_;
+  HiddenProgress hidden_;
   pid_t program_ = -1;
   pid_t aside_ = -1;
   int start_error_ = 0;
-  bool is_traced_ = false;
   std::optional<int> status_;
   bool saw_sigkill_ = false;
+  bool has_unreaped_ = false;
+  bool was_told_to_end_ = false;
+  bool has_lent_terminal_ = false;
   bool is_stopped_ = false;
   int stop_signal_ = 0;  // the one that we got, and have yet to obey
+  bool has_been_silent_ = false;
   std::optional<std::uint64_t> reported_progress_;
-  SignalForwarder forwarder_;
-  std::optional<Bystander> bystander_;
-  Witness witness_;
 };
 
 }  // namespace gpuwhy::trace

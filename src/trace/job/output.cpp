@@ -1,6 +1,7 @@
 #include "trace/job/output.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -12,26 +13,32 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "facts/text.h"
+#include "os/process_files.h"
+#include "trace/job/keys.h"
+#include "trace/job/shared_file.h"
+
 namespace gpuwhy::trace {
 namespace {
 
+using namespace std::chrono_literals;
 using os::Descriptor;
-
-// Clear of the standard three, any of which may be closed.
-Descriptor moved_up(int number) {
-  const Descriptor original(number);
-  return Descriptor(fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-}
+using os::moved_up;
 
 off_t size_of(int number) {
   struct stat status {};
   return fstat(number, &status) == 0 ? status.st_size : 0;
 }
 
-std::string read_part(int number, off_t start, off_t end) {
-  std::string text(std::max<off_t>(end - start, 0), '\0');
-  text.resize(std::max<ssize_t>(pread(number, text.data(), text.size(), start), 0));
-  return text;
+dev_t device_of(int number) {
+  struct stat status {};
+  return fstat(number, &status) == 0 ? status.st_rdev : 0;
+}
+
+Route::Kind kind_of(int number, const struct stat& status) {
+  if (S_ISREG(status.st_mode)) return Route::Kind::kFile;
+  if (S_ISFIFO(status.st_mode)) return Route::Kind::kPipe;
+  return isatty(number) != 0 ? Route::Kind::kTerminal : Route::Kind::kOther;
 }
 
 // Gives the job's end.
@@ -48,7 +55,6 @@ Descriptor open_terminal(Route& route) {
   modes.c_oflag &= ~OPOST;
   modes.c_lflag |= EXTPROC;
   Descriptor inlet = moved_up(open(name.data(), O_RDWR | O_NOCTTY));
-  route.is_terminal = true;
   return tcsetattr(inlet.number(), TCSANOW, &modes) == 0 && ioctl(master, TIOCPKT, &on) == 0 ? std::move(inlet)
                                                                                              : Descriptor();
 }
@@ -62,7 +68,7 @@ Descriptor open_pipe(Route& route) {
 
 }  // namespace
 
-JobOutput::JobOutput() {
+JobOutput::JobOutput(const Sifter& sift) {
   struct stat out {};
   struct stat error {};
   // Two channels would let the lines overtake each other.
@@ -72,95 +78,160 @@ JobOutput::JobOutput() {
   add_stream(STDOUT_FILENO, routes);
   if (!is_one_stream_) add_stream(STDERR_FILENO, routes);
   copy_window_size();
-  if (!routes.empty()) start_relay(std::move(routes));
+  if (!routes.empty()) start_relay(std::move(routes), sift);
 }
 
 void JobOutput::add_stream(int number, std::vector<Route>& routes) {
   struct stat status {};
-  if (fstat(number, &status) != 0) return;
-  if (S_ISREG(status.st_mode)) {
-    File file{moved_up(open(("/proc/self/fd/" + std::to_string(number)).c_str(), O_RDONLY))};
-    file.start = (fcntl(number, F_GETFL) & O_APPEND) != 0 ? status.st_size : lseek(number, 0, SEEK_CUR);
+  if (fstat(number, &status) != 0 || (fcntl(number, F_GETFL) & O_ACCMODE) == O_RDONLY) return;
+  Route route{.destination = number, .kind = kind_of(number, status)};
+  if (route.kind == Route::Kind::kFile && !may_be_shared(number)) {
+    File file{moved_up(open(("/proc/self/fd/" + std::to_string(number)).c_str(), O_RDONLY)),
+              lseek(number, 0, SEEK_CUR)};
+    has_error_file_ = file.reader.is_open() && number == STDERR_FILENO;
     if (file.reader.is_open()) return files_.push_back(std::move(file));
   }
-  const bool is_terminal = isatty(number) != 0;
+  const bool is_terminal = route.kind == Route::Kind::kTerminal;
   const bool is_other_device =
       (S_ISCHR(status.st_mode) && !is_terminal && status.st_rdev != makedev(1, 3)) || S_ISBLK(status.st_mode);
   if (is_other_device) return;
-  Route route{.destination = number};
   Descriptor inlet = is_terminal ? open_terminal(route) : open_pipe(route);
   if (!inlet.is_open()) return;
   fcntl(route.source.number(), F_SETFL, O_NONBLOCK);
-  if (is_terminal) terminals_.push_back({moved_up(dup(route.source.number())), number});
+  if (is_terminal)
+    terminals_.push_back({moved_up(dup(route.source.number())), number, {device_of(inlet.number()), status.st_rdev}});
   inlets_.at(number - STDOUT_FILENO) = std::move(inlet);
   routes.push_back(std::move(route));
 }
 
-void JobOutput::start_relay(std::vector<Route> routes) {
-  void* shared = mmap(nullptr, sizeof(Recording), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+void JobOutput::start_relay(std::vector<Route> routes, const Sifter& sift) {
+  void* shared = mmap(nullptr, sizeof(RelayState), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   std::array ends{-1, -1};
   if (shared != MAP_FAILED && socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0) {
     control_ = moved_up(ends[0]);
     Descriptor far_end = moved_up(ends[1]);
-    recording_ = static_cast<Recording*>(shared);
+    state_ = new (shared) RelayState;
     relay_ = fork();
     if (relay_ == 0) {
       inlets_ = {};
       control_ = Descriptor();
-      run_relay(std::move(routes), std::move(far_end), *recording_);
+      run_relay(std::move(routes), std::move(far_end), *state_, sift);
     }
   }
   // Better unwatched than not run.
   if (relay_ < 0) inlets_ = {};
 }
 
-void JobOutput::connect() const {
-  if (inlets_[0].is_open()) dup2(inlets_[0].number(), STDOUT_FILENO);
-  const Descriptor& error = inlets_.at(is_one_stream_ ? 0 : 1);
-  if (error.is_open()) dup2(error.number(), STDERR_FILENO);
+void JobOutput::connect(bool keeps_real_terminal) const {
+  for (const int number : {STDOUT_FILENO, STDERR_FILENO}) {
+    const Descriptor& inlet = inlets_.at(is_one_stream_ ? 0 : number - STDOUT_FILENO);
+    if (inlet.is_open() && !(keeps_real_terminal && isatty(number) != 0)) dup2(inlet.number(), number);
+  }
 }
 
 void JobOutput::let_go() {
   // Its reader must see the end when the job closes it, not when we do.
-  if (inlets_[0].is_open() && isatty(STDOUT_FILENO) == 0)
+  if (inlets_[0].is_open() && isatty(STDOUT_FILENO) == 0 && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
     dup2(moved_up(open("/dev/null", O_WRONLY)).number(), STDOUT_FILENO);
   inlets_ = {};
 }
 
 std::uint64_t JobOutput::progress() const {
-  std::uint64_t sum = recording_ == nullptr ? 0 : recording_->total.load();
+  std::uint64_t sum = state_ == nullptr ? 0 : state_->passed.load();
   for (const File& file : files_) sum += size_of(file.reader.number());
   return sum;
 }
 
-void JobOutput::copy_window_size() const {
-  for (const Route& terminal : terminals_) {
-    if (winsize size{}; ioctl(terminal.destination, TIOCGWINSZ, &size) == 0)
-      ioctl(terminal.source.number(), TIOCSWINSZ, &size);
-  }
-}
-
-void JobOutput::flush() {
-  char byte = 0;
-  if (relay_ < 0 || (send(control_.number(), &byte, 1, MSG_NOSIGNAL) == 1 && read(control_.number(), &byte, 1) == 1))
-    return;
-  waitpid(std::exchange(relay_, -1), nullptr, 0);
-}
-
-void JobOutput::forget_files() {
-  for (File& file : files_) file.start = size_of(file.reader.number());
-}
-
-std::string JobOutput::text() const {
-  std::string all = recording_ == nullptr ? "" : recording_->text();
-  for (const File& file : files_) {
-    const off_t end = size_of(file.reader.number());
-    const off_t tail = std::max<off_t>(file.start, end - static_cast<off_t>(Recording::kTailBytes));
-    all += "\n" + read_part(file.reader.number(), file.start,
-                            std::min<off_t>(tail, file.start + static_cast<off_t>(Recording::kHeadBytes)));
-    all += "\n" + read_part(file.reader.number(), tail, end);
-  }
+std::vector<StandIn> JobOutput::stand_ins() const {
+  std::vector<StandIn> all(terminals_.size());
+  std::ranges::transform(terminals_, all.begin(), &Terminal::devices);
   return all;
+}
+
+bool JobOutput::copy_window_size() const {
+  bool has_changed = false;
+  for (const Terminal& terminal : terminals_) {
+    winsize size{};
+    winsize old{};
+    if (ioctl(terminal.real, TIOCGWINSZ, &size) != 0 || ioctl(terminal.master.number(), TIOCGWINSZ, &old) != 0)
+      continue;
+    ioctl(terminal.master.number(), TIOCSWINSZ, &size);
+    has_changed |= size.ws_row != old.ws_row || size.ws_col != old.ws_col;
+  }
+  return has_changed;
+}
+
+void JobOutput::pass_wanted_keys(pid_t program) {
+  // What was typed ahead for the shell may lie there for hours.
+  constexpr int kPausePerCost = 50;
+  const auto start = Clock::now();
+  if (start < next_due()) return;
+  const auto wants_keys = [&](const Terminal& one) {
+    return has_unread_keys(one.real) &&
+           are_keys_wanted(os::family_of(program), one.real, one.master.number(), one.devices.ours);
+  };
+  const bool are_wanted = std::ranges::any_of(terminals_, wants_keys);
+  if (are_wanted) send(control_.number(), &kKeysRequest, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+  keys_due_ =
+      Clock::now() + std::clamp<Clock::duration>((Clock::now() - start) * (are_wanted ? 0 : kPausePerCost), 20ms, 1s);
+}
+
+void JobOutput::start_flush() {
+  send(control_.number(), &kFlushRequest, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+  ++flushes_;
+}
+
+bool JobOutput::has_flushed() {
+  constexpr int kMomentMilliseconds = 5;
+  pollfd answer{control_.number(), POLLIN, 0};
+  while (relay_ > 0 && flushes_ > 0 && poll(&answer, 1, kMomentMilliseconds) == 1) {
+    --flushes_;
+    if (char byte = 0; read(control_.number(), &byte, 1) != 1) waitpid(std::exchange(relay_, -1), nullptr, 0);
+  }
+  return relay_ < 0 || flushes_ == 0;
+}
+
+void JobOutput::start_skipping() {
+  for (File& file : files_) file.skipped.emplace_back(size_of(file.reader.number()), size_of(file.reader.number()));
+}
+
+void JobOutput::end_skipping() {
+  for (File& file : files_) {
+    if (!file.skipped.empty()) file.skipped.back().second = size_of(file.reader.number());
+  }
+}
+
+void JobOutput::read_on(File& file, const Sifter& sift) {
+  if (!file.recording) file.recording = std::make_unique<Recording>();
+  const off_t size = size_of(file.reader.number());
+  // It was emptied, as `echo > /dev/stdout` does.
+  if (size < file.position) file.position = 0;
+  std::string buffer(256 << 10, '\0');
+  const auto read_up_to = [&](off_t end) {
+    while (file.position < end) {
+      const auto wanted = std::min<size_t>(buffer.size(), end - file.position);
+      const ssize_t count = pread(file.reader.number(), buffer.data(), wanted, file.position);
+      if (count <= 0) return;
+      file.recording->add({buffer.data(), static_cast<size_t>(count)}, sift);
+      file.position += count;
+    }
+  };
+  for (const auto& [start, end] : std::exchange(file.skipped, {})) {
+    read_up_to(start);
+    file.position = std::max(file.position, end);
+  }
+  read_up_to(size);
+}
+
+std::string JobOutput::text(const Sifter& sift) {
+  std::vector<std::string> texts;
+  for (File& file : files_) {
+    read_on(file, sift);
+    texts.push_back(file.recording->text());
+  }
+  // Standard error comes last, as its last words say why the job ended.
+  if (state_ != nullptr) texts.insert(has_error_file_ ? texts.begin() : texts.end(), state_->recording.text());
+  return facts::join(texts, "\n");
 }
 
 }  // namespace gpuwhy::trace

@@ -1,15 +1,17 @@
 #include "trace/job/relay.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <termios.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstring>
 
+#include "os/process.h"
 #include "trace/job/keys.h"
 
 namespace gpuwhy::trace {
@@ -26,93 +28,142 @@ void copy_input_modes(const Route& route) {
   tcsetattr(route.destination, TCSANOW, &real);
 }
 
-// False if nothing was waiting. Closing the source tells the job that its reader has gone.
-bool pass_on(Route& route, Recording& recording) {
-  static std::array<char, 256 << 10> buffer;
-  const ssize_t count = route.source.is_open() ? read(route.source.number(), buffer.data(), buffer.size()) : 0;
-  if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
-  std::string_view bytes(buffer.data(), std::max<ssize_t>(count, 0));
-  if (route.is_terminal && count > 0) {
-    if ((bytes.front() & TIOCPKT_IOCTL) != 0) copy_input_modes(route);
-    bytes.remove_prefix(1);
+// A long write that has to wait lets another writer of the pipe in, in the middle of a line. The job's did not.
+bool write_whole_lines(int pipe, std::string_view bytes) {
+  int waiting = 0;
+  if (bytes.size() <= PIPE_BUF || (ioctl(pipe, FIONREAD, &waiting) == 0 && waiting == 0 &&
+                                   static_cast<int>(bytes.size()) <= fcntl(pipe, F_GETPIPE_SZ)))
+    return os::write_all(pipe, bytes);
+  while (!bytes.empty()) {
+    std::string_view piece = bytes.substr(0, PIPE_BUF);
+    if (const size_t end = piece.rfind('\n'); end != std::string_view::npos && piece.size() < bytes.size())
+      piece = piece.substr(0, end + 1);
+    if (!os::write_all(pipe, piece)) return false;
+    bytes.remove_prefix(piece.size());
   }
-  recording.add(bytes);
-  recording.is_writing = true;
-  if (route.source.is_open() && (count <= 0 || !os::write_all(route.destination, bytes))) {
-    route.source = os::Descriptor();
-    close(route.destination);
-  }
-  recording.is_writing = false;
-  return count > 0;
+  return true;
 }
 
-// The real terminal whose keys may be wanted.
-const Route* keyboard_among(const std::vector<Route>& routes) {
-  const auto found = std::ranges::find_if(routes, [](const Route& route) {
-    return route.is_terminal && route.source.is_open() && takes_single_keys(route.source.number());
-  });
-  return found == routes.end() ? nullptr : &*found;
+// Closing the source tells the job that its reader has gone.
+void close_route(Route& route) {
+  route.source = os::Descriptor();
+  close(route.destination);
 }
+
+class Relay {
+ public:
+  Relay(std::vector<Route> routes, os::Descriptor control, RelayState& state, const Sifter& sift)
+      : routes_(std::move(routes)), control_(std::move(control)), state_(state), sift_(sift) {}
+
+  bool is_needed() const {
+    return std::ranges::any_of(routes_, [](const Route& route) { return route.source.is_open(); });
+  }
+
+  void serve() {
+    std::vector<pollfd> watched = {{control_.number(), POLLIN, 0}};
+    for (const Route& route : routes_) {
+      watched.push_back({route.source.number(), POLLIN, 0});
+      watched.push_back({route.source.is_open() && route.kind == Route::Kind::kPipe ? route.destination : -1, 0, 0});
+    }
+    poll(watched.data(), watched.size(), -1);
+    for (size_t index = 0; index < routes_.size(); ++index) {
+      Route& route = routes_[index];
+      if (watched[2 * index + 1].revents != 0) pass_on(route);
+      // The job's very next write must fail, as it would have.
+      if (watched[2 * index + 2].revents != 0 && route.source.is_open()) end(route);
+    }
+    if (watched.front().revents != 0) obey();
+  }
+
+ private:
+  void obey() {
+    char request = 0;
+    if (read(control_.number(), &request, 1) != 1) control_ = os::Descriptor();
+    for (Route& route : routes_) {
+      if (request == kKeysRequest && route.kind == Route::Kind::kTerminal && route.source.is_open())
+        pass_keys(route.destination, route.source.number());
+      if (request != kFlushRequest) continue;
+      // A process that the job leaves behind may print for ever.
+      constexpr int kMostRounds = 256;
+      for (int round = 0; round < kMostRounds && pass_on(route);) ++round;
+      record_rest(route);
+    }
+    // Our end answers too, and the supervisor then reaps us.
+    if (request == kFlushRequest && is_needed() && write(control_.number(), &request, 1) != 1)
+      control_ = os::Descriptor();
+  }
+
+  // False if nothing was waiting.
+  bool pass_on(Route& route) {
+    static std::array<char, 256 << 10> buffer;
+    if (!route.source.is_open()) return false;
+    const ssize_t count = read(route.source.number(), buffer.data(), buffer.size());
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
+    std::string_view bytes(buffer.data(), std::max<ssize_t>(count, 0));
+    if (route.kind == Route::Kind::kTerminal && count > 0) {
+      if ((bytes.front() & TIOCPKT_IOCTL) != 0) copy_input_modes(route);
+      bytes.remove_prefix(1);
+    }
+    state_.passed += bytes.size();
+    record(route, bytes);
+    if (count <= 0 || !deliver(route, bytes)) end(route);
+    return count > 0;
+  }
+
+  bool deliver(const Route& route, std::string_view bytes) {
+    state_.is_writing = true;
+    const bool is_written = route.kind == Route::Kind::kPipe ? write_whole_lines(route.destination, bytes)
+                                                             : os::write_all(route.destination, bytes);
+    state_.is_writing = false;
+    // A full disk sends no SIGPIPE, and may have room again later.
+    if (!is_written && route.kind == Route::Kind::kFile) state_.file_error = errno;
+    return is_written || route.kind == Route::Kind::kFile;
+  }
+
+  // By whole lines, so that one stream does not cut into a line of the other.
+  void record(Route& route, std::string_view bytes) {
+    constexpr size_t kLongestLine = 64 << 10;
+    if (!control_.is_open()) return;
+    const size_t searched = std::min(bytes.size(), kLongestLine / 16);
+    const size_t end = bytes.substr(bytes.size() - searched).find_last_of("\r\n");
+    const size_t finished = bytes.size() - searched + (end == std::string_view::npos ? 0 : end + 1);
+    if (finished > 0 || route.unfinished_line.size() > kLongestLine) {
+      state_.recording.add(std::exchange(route.unfinished_line, {}), sift_);
+      state_.recording.add(bytes.substr(0, finished), sift_);
+    }
+    route.unfinished_line += bytes.substr(finished);
+  }
+
+  void record_rest(Route& route) {
+    if (!route.unfinished_line.empty()) state_.recording.add(std::exchange(route.unfinished_line, {}) + "\n", sift_);
+  }
+
+  void end(Route& route) {
+    record_rest(route);
+    close_route(route);
+  }
+
+  std::vector<Route> routes_;
+  os::Descriptor control_;
+  RelayState& state_;
+  const Sifter& sift_;
+};
 
 }  // namespace
 
-void Recording::add(std::string_view bytes) {
-  std::uint64_t at = total;
-  if (at < kHeadBytes) bytes.copy(head.data() + at, kHeadBytes - at);
-  while (!bytes.empty()) {
-    const size_t count = bytes.copy(tail.data() + at % kTailBytes, kTailBytes - at % kTailBytes);
-    at += count;
-    bytes.remove_prefix(count);
-  }
-  total = at;
-}
-
-std::string Recording::text() const {
-  const std::uint64_t size = total;
-  if (size <= kTailBytes) return {tail.data(), size};
-  std::string all(head.data(), std::min<std::uint64_t>(kHeadBytes, size - kTailBytes));
-  if (size > kHeadBytes + kTailBytes) all += "\n\n";
-  return all.append(tail.data() + size % kTailBytes, kTailBytes - size % kTailBytes)
-      .append(tail.data(), size % kTailBytes);
-}
-
-void run_relay(std::vector<Route> routes, os::Descriptor control, Recording& recording) {
-  // Out of the terminal's reach, and deaf to a scheduler's signals: the job's last words must get through.
+void run_relay(std::vector<Route> routes, os::Descriptor control, RelayState& state, const Sifter& sift) {
+  // Out of the terminal's reach and of `pkill gpuwhy`, and deaf to a scheduler's signals: the job's last words must
+  // get through.
   setsid();
-  prctl(PR_SET_NAME, "gpuwhy-relay");
+  os::rename_process("output-relay", "output-relay");
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, nullptr);
   std::vector<int> kept = {control.number()};
   for (const Route& route : routes) kept.insert(kept.end(), {route.source.number(), route.destination});
   os::close_all_but(kept);
-  const auto is_needed = [&] {
-    return std::ranges::any_of(routes, [](const Route& route) { return route.source.is_open(); });
-  };
-  constexpr int kKeyPauseMilliseconds = 20;
-  bool keys_lie_unasked = false;
-  while (is_needed()) {
-    const Route* keyboard = keyboard_among(routes);
-    std::array<pollfd, 4> watched{{{control.number(), POLLIN, 0},
-                                   {-1},
-                                   {-1},
-                                   {keyboard == nullptr || keys_lie_unasked ? -1 : keyboard->destination, POLLIN, 0}}};
-    for (size_t index = 0; index < routes.size(); ++index)
-      watched.at(index + 1) = {routes[index].source.number(), POLLIN, 0};
-    poll(watched.data(), watched.size(), keys_lie_unasked ? kKeyPauseMilliseconds : -1);
-    keys_lie_unasked = keyboard != nullptr && watched.back().revents != 0 &&
-                       !pass_keys(keyboard->destination, keyboard->source.number());
-    const bool must_flush = watched.front().revents != 0;
-    for (size_t index = 0; index < routes.size(); ++index) {
-      // A process that the job leaves behind may print for ever.
-      constexpr int kMostRounds = 256;
-      int rounds = must_flush ? kMostRounds : watched.at(index + 1).revents != 0 ? 1 : 0;
-      while (rounds-- > 0 && pass_on(routes[index], recording)) continue;
-    }
-    char byte = 0;
-    if (must_flush && is_needed() && (read(control.number(), &byte, 1) != 1 || write(control.number(), &byte, 1) != 1))
-      control = os::Descriptor();
-  }
+  Relay relay(std::move(routes), std::move(control), state, sift);
+  while (relay.is_needed()) relay.serve();
   _exit(0);
 }
 

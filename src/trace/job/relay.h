@@ -1,39 +1,35 @@
 // A process of its own that passes the job's output on, so that the job outlives its supervisor.
 #pragma once
 
-#include <sys/types.h>
-
-#include <array>
-#include <atomic>
-#include <cstdint>
-#include <string>
 #include <vector>
 
 #include "os/descriptor.h"
+#include "trace/job/recording.h"
 
 namespace gpuwhy::trace {
 
-// The start and the end of all that passed, in memory that the relay shares with the supervisor.
-struct Recording {
-  static constexpr size_t kHeadBytes = 256 << 10;
-  static constexpr size_t kTailBytes = 1 << 20;
-
-  std::atomic<std::uint64_t> total;
-  std::atomic<bool> is_writing;  // the reader is slow, so the job's silence is not its own
-  std::array<char, kHeadBytes> head;
-  std::array<char, kTailBytes> tail;
-
-  void add(std::string_view bytes);
-  std::string text() const;
+// In memory that the relay shares with the supervisor.
+struct RelayState {
+  std::atomic<std::uint64_t> passed = 0;
+  std::atomic<bool> is_writing = false;  // the reader is slow, so the job's silence is not its own
+  std::atomic<int> file_error = 0;       // the errno with which output for a file was lost
+  Recording recording;
 };
 
 struct Route {
+  enum class Kind { kTerminal, kPipe, kFile, kOther };
+
   os::Descriptor source;  // a pipe, or the master of a terminal
   int destination = -1;
-  bool is_terminal = false;
+  Kind kind = Kind::kOther;
+  std::string unfinished_line;
 };
 
-// Runs until every route is closed. For a byte on `control` it passes on all that is waiting, and answers with one.
-[[noreturn]] void run_relay(std::vector<Route> routes, os::Descriptor control, Recording& recording);
+// What the supervisor sends on `control`. The first is answered with a byte, once all that was waiting is passed on.
+constexpr char kFlushRequest = 'f';
+constexpr char kKeysRequest = 'k';
+
+// Runs until every route is closed.
+[[noreturn]] void run_relay(std::vector<Route> routes, os::Descriptor control, RelayState& state, const Sifter& sift);
 
 }  // namespace gpuwhy::trace

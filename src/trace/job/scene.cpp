@@ -56,14 +56,12 @@ Scene scene_of(pid_t thread, ProcessImage* image) {
 std::vector<std::string> unloadable_libraries(pid_t thread, const os::ProcessMemory& memory) {
   // The end of "cannot open shared object file", which the name follows. Freeing the record overwrites its start.
   constexpr std::string_view kMark("object file\0", 12);
-  constexpr std::int64_t kMostBytes = 256 << 20;
+  constexpr std::uint64_t kMostBytes = 256 << 20;
   std::vector<std::string> names;
   const std::string maps = os::ProcessFiles(thread).read("maps");
-  for (const std::string& line : facts::words(maps, "\n")) {
-    if (!line.ends_with("[heap]")) continue;
-    const auto start = facts::leading_number(line, 16).value_or(0);
-    const auto end = facts::leading_number(line.substr(line.find('-') + 1), 16).value_or(start);
-    const std::string heap = memory.bytes(start, std::min(end - start, kMostBytes));
+  for (const os::Mapping& mapping : os::ProcessFiles(thread).mappings()) {
+    if (mapping.name != "[heap]") continue;
+    const std::string heap = memory.bytes(mapping.start, std::min(mapping.end - mapping.start, kMostBytes));
     for (size_t at = 0; (at = heap.find(kMark, at)) != std::string::npos; at += kMark.size()) {
       const std::string name(facts::file_name(heap.c_str() + at + kMark.size()));
       if (facts::is_cuda_library(name) && !facts::contains(maps, name.substr(0, name.find(".so") + 3)) &&

@@ -4,8 +4,11 @@
 
 namespace gpuwhy::trace {
 
-// For a process that is stopped just after an exec. Under a tracer the kernel has denied a set-uid program its rights,
-// and nothing tells of an exec beforehand. So this makes it repeat the exec, untraced. True if it is no longer ours.
-bool release_if_privileged(pid_t process);
+// These are for a process that is stopped just after an exec.
+
+// True if the program may have been denied rights for being traced: it is set-uid, or we may not look at it.
+bool may_have_lost_rights(pid_t process);
+// Nothing tells of an exec beforehand. So the process is made to repeat it, as soon as it is no longer traced.
+void prepare_second_exec(pid_t process);
 
 }  // namespace gpuwhy::trace

@@ -9,38 +9,78 @@ namespace gpuwhy::trace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kHeldBack = 20ms;
-constexpr auto kRemembered = 500ms;
+constexpr auto kHeldBack = 50ms;
+constexpr auto kLongestHeldBack = 250ms;
+constexpr auto kRemembered = 250ms;
+constexpr int kFirstQueuedSignal = 32;
+
+SignalForwarder::SignalForwarder(const std::vector<std::string>& command)
+    : in_group_(Bystander::Place::kOurGroup, command), outside_(Bystander::Place::kOwnGroup, command) {}
 
 void SignalForwarder::on_ours(const siginfo_t& signal) {
-  const bool is_terminals = signal.si_code == SI_KERNEL &&
-                            facts::includes(std::array{SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU}, signal.si_signo);
-  if (!is_terminals && signal.si_pid != getpid()) ours_.push_back({signal.si_signo, signal.si_pid, Clock::now()});
+  if (signal.si_pid != getpid()) ours_.push_back({signal, Clock::now(), Clock::now() + kHeldBack});
 }
 
-void SignalForwarder::on_programs(const siginfo_t& signal) {
-  std::erase_if(programs_, [](const Sighting& one) { return Clock::now() - one.time > kRemembered; });
-  if (signal.si_code == SI_USER || signal.si_code == SI_KERNEL)
-    programs_.push_back({signal.si_signo, signal.si_pid, Clock::now()});
+void SignalForwarder::note(Sightings& sightings, const siginfo_t& signal) {
+  // A timer or a fault is the program's own.
+  if (facts::includes(std::array<int, 3>{SI_USER, SI_QUEUE, SI_KERNEL}, signal.si_code))
+    sightings.push_back({signal.si_signo, signal.si_pid, Clock::now()});
+}
+
+bool SignalForwarder::take_twin(Sightings& sightings, const Held& held) {
+  const auto is_alike = [&](const Sighting& one) {
+    return one.number == held.signal.si_signo && one.sender == held.signal.si_pid;
+  };
+  const auto twin = std::ranges::find_if(sightings, [&](const Sighting& one) {
+    return is_alike(one) && !one.is_matched && one.time + kRemembered > held.time;
+  });
+  if (twin != sightings.end()) return twin->is_matched = true;
+  // The kernel merges an ordinary signal with one that is still pending, so the other may have got two as one.
+  return held.signal.si_signo < kFirstQueuedSignal &&
+         std::ranges::any_of(sightings, [&](const Sighting& one) { return is_alike(one) && one.time >= held.time; });
+}
+
+void SignalForwarder::ask_bystanders(bool waits) {
+  for (const siginfo_t& signal : in_group_.signals(waits)) note(groups_, signal);
+  for (const siginfo_t& signal : outside_.signals(waits)) note(everyones_, signal);
 }
 
 void SignalForwarder::forward_due(pid_t program) {
-  while (!ours_.empty() && ours_.front().time + kHeldBack <= Clock::now()) {
-    const Sighting due = ours_.front();
-    ours_.erase(ours_.begin());
-    const auto twin = std::ranges::find_if(programs_, [&](const Sighting& one) {
-      return one.number == due.number && one.sender == due.sender && one.time + kRemembered > due.time;
-    });
-    if (twin != programs_.end()) {
-      programs_.erase(twin);
-    } else {
-      kill(program, due.number);
+  if (!ours_.empty()) ask_bystanders(false);
+  for (const auto now = Clock::now(); next_due() <= now; ours_.pop_front()) {
+    Held& held = ours_.front();
+    // On a crowded machine the sender may not have got to the others yet.
+    const bool is_sender_busy = os::ProcessFiles(held.signal.si_pid).status("State").starts_with('R');
+    if (is_sender_busy && now < held.time + kLongestHeldBack) {
+      held.due = now + kHeldBack / 5;
+      break;
     }
+    ask_bystanders(true);
+    forward(held, program);
+  }
+  const auto oldest = (ours_.empty() ? Clock::now() : ours_.front().time) - kRemembered;
+  for (Sightings* sightings : {&programs_, &groups_, &everyones_}) {
+    while (!sightings->empty() && sightings->front().time < oldest) sightings->pop_front();
   }
 }
 
-std::optional<Clock::time_point> SignalForwarder::next_due() const {
-  return ours_.empty() ? std::nullopt : std::optional(ours_.front().time + kHeldBack);
+void SignalForwarder::forward(const Held& held, pid_t program) {
+  const int number = held.signal.si_signo;
+  const bool is_terminals = held.signal.si_code == SI_KERNEL &&
+                            facts::includes(std::array{SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH}, number);
+  const bool was_seen = take_twin(programs_, held);
+  const bool is_everyones = take_twin(everyones_, held);
+  const bool is_groups = take_twin(groups_, held) || is_terminals;
+  const pid_t group = getpgid(program);
+  if (was_seen || is_everyones || (is_groups && group == getpgrp())) return;
+  if (is_groups && group == program && getpgrp() == getpid()) {
+    // Without us it would have led our group, so the one that it has made stands for that.
+    kill(-group, number);
+  } else if (held.signal.si_code == SI_QUEUE) {
+    syscall(SYS_rt_sigqueueinfo, program, number, &held.signal);
+  } else if (!is_terminals) {
+    kill(program, number);
+  }
 }
 
 }  // namespace gpuwhy::trace

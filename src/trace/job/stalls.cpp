@@ -1,12 +1,12 @@
 #include "trace/job/stalls.h"
 
-#include <sys/ptrace.h>
-#include <sys/wait.h>
 #include <termios.h>
 
-#include <thread>
+#include <set>
 
 #include "facts/framework.h"
+#include "trace/job/keys.h"
+#include "trace/job/progress.h"
 
 namespace gpuwhy::trace {
 namespace {
@@ -16,6 +16,7 @@ using facts::Frame;
 using Ticks = std::map<pid_t, std::int64_t>;
 
 constexpr size_t kMostProcesses = 32;
+constexpr int kMostCloseLooks = 8;
 
 Ticks ticks_of(pid_t process) {
   constexpr size_t kUserTime = 11;
@@ -53,14 +54,42 @@ void choose_thread(Subject& subject, Clock::duration interval) {
 }
 
 bool take_stacks(Subject& subject, const Holder& holder, std::vector<Frame>& native, std::vector<Frame>& python) {
-  const bool was_held = holder.hold(subject.thread, [&] {
+  const bool was_held = holder.hold(subject.thread, [&](const os::Registers& registers) {
     if (!subject.image) subject.image = std::make_unique<ProcessImage>(subject.thread);
-    native = subject.image->stack(subject.thread);
-    python = python_stack(*subject.image, subject.thread);
+    native = subject.image->stack(registers);
+    python = python_stack(*subject.image, registers);
   });
   if (was_held && python.empty() && subject.thread != subject.process)
-    holder.hold(subject.process, [&] { python = python_stack(*subject.image, subject.process); });
+    holder.hold(subject.process,
+                [&](const os::Registers& registers) { python = python_stack(*subject.image, registers); });
   return was_held;
+}
+
+// A loop that spins soon comes back to a state that it was in. One that computes never does, even on a single line.
+bool is_computing(const Subject& subject, const Holder& holder) {
+  constexpr int kLooks = 24;
+  std::set<std::pair<size_t, std::string>> states;
+  for (int look = 0; look < kLooks; ++look) {
+    // Two looks are alike as well if it got no processor between them.
+    const std::int64_t ticks = ticks_of(subject.process)[subject.thread];
+    for (const auto limit = Clock::now() + 1s; ticks_of(subject.process)[subject.thread] == ticks; holder.wait(5ms)) {
+      if (Clock::now() > limit) return true;
+    }
+    std::pair<size_t, std::string> state;
+    const auto note = [&](const os::Registers& registers) {
+      const auto values = os::in_dwarf_order(registers);
+      state = {memory_digest(subject.process), {reinterpret_cast<const char*>(values.data()), sizeof values}};
+    };
+    if (!holder.hold(subject.thread, note)) state.first = memory_digest(subject.process);
+    if (!states.insert(state).second) return false;
+  }
+  return true;
+}
+
+// CUDA and NCCL wait by spinning, and count and read the clock as they do.
+bool may_wait_for_gpu(const facts::Stall& stall, const Scene& scene) {
+  const auto is_cudas = [](const Frame& frame) { return facts::is_cuda_library(facts::file_name(frame.module)); };
+  return stall.frames.empty() ? scene.uses_cuda() : std::ranges::any_of(stall.frames, is_cudas);
 }
 
 // A loop that waits is in the same call both times, though not at the same instruction.
@@ -77,20 +106,19 @@ bool has_moved(const facts::Stall& stall) {
   return stall.frames.rend() - outer > kLoopDepth;
 }
 
-bool is_terminal(const os::ProcessFiles& files, std::int64_t number) {
-  return facts::starts_with_any(files.link("fd/" + std::to_string(number)), {"/dev/pts/", "/dev/tty", "/dev/console"});
+// A server may wait for a key among much else, and can hang all the same.
+bool waits_for_keyboard(pid_t process) {
+  const std::vector<int> awaited = awaited_descriptors(process);
+  return awaited.size() == 1 &&
+         facts::starts_with_any(os::ProcessFiles(process).link("fd/" + std::to_string(awaited[0])),
+                                {"/dev/pts/", "/dev/tty", "/dev/console"});
 }
 
-bool waits_for_keyboard(pid_t process) {
-  const os::ProcessFiles files(process);
-  const auto call = facts::words(files.read("syscall"));
-  if (call.size() < 3) return false;
-  const auto argument = [&](size_t index) { return facts::leading_number(call[index].substr(2), 16).value_or(-1); };
-  const int number = facts::leading_int(call[0]).value_or(-1);
-  if (number == SYS_read) return is_terminal(files, argument(1));
-  if (facts::includes(os::kSelectCalls, number)) return argument(1) == 1 && is_terminal(files, 0);
-  return facts::includes(os::kPollCalls, number) && argument(2) == 1 &&
-         is_terminal(files, os::ProcessMemory(process).number<int>(argument(1)));
+facts::Activity activity_of(const Subject& subject, const Scene& scene, const Holder& holder, int& close_looks_left) {
+  if (subject.is_busy && !may_wait_for_gpu(subject.stall, scene) && close_looks_left-- > 0)
+    return is_computing(subject, holder) ? facts::Activity::kWorking : facts::Activity::kSpinning;
+  if (has_moved(subject.stall)) return facts::Activity::kWorking;
+  return subject.is_busy ? facts::Activity::kSpinning : facts::Activity::kBlocked;
 }
 
 }  // namespace
@@ -109,38 +137,18 @@ Samples sample(const std::vector<pid_t>& processes, const Holder& holder, Clock:
     take_stacks(subject, holder, subject.stall.earlier_frames, subject.stall.earlier_python_frames);
   holder.wait(interval / 2);
   for (Subject& subject : subjects) {
-    facts::Stall& stall = subject.stall;
-    samples.has_stacks |= take_stacks(subject, holder, stall.frames, stall.python_frames);
+    samples.has_stacks |= take_stacks(subject, holder, subject.stall.frames, subject.stall.python_frames);
+  }
+  int close_looks_left = kMostCloseLooks;
+  for (Subject& subject : subjects) {
     Scene scene = scene_of(subject.process, subject.image.get());
     if (scene.executable.empty()) continue;
-    stall.process = scene.process;
-    stall.activity = has_moved(stall)  ? facts::Activity::kWorking
-                     : subject.is_busy ? facts::Activity::kSpinning
-                                       : facts::Activity::kBlocked;
-    samples.stalls.push_back(std::move(stall));
+    subject.stall.process = scene.process;
+    subject.stall.activity = activity_of(subject, scene, holder, close_looks_left);
+    samples.stalls.push_back(std::move(subject.stall));
     if (!samples.scene || (scene.uses_cuda() && !samples.scene->uses_cuda())) samples.scene = std::move(scene);
   }
   return samples;
-}
-
-std::optional<int> interrupt(pid_t thread) {
-  if (ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr) != 0) return std::nullopt;
-  for (const auto limit = Clock::now() + 300ms; Clock::now() < limit; std::this_thread::sleep_for(200us)) {
-    if (int status = 0; waitpid(thread, &status, WNOHANG | __WALL) == thread) return status;
-  }
-  return std::nullopt;
-}
-
-Holder attaching_holder() {
-  const auto hold = [](pid_t thread, const std::function<void()>& look) {
-    const auto status = ptrace(PTRACE_SEIZE, thread, nullptr, nullptr) == 0 ? interrupt(thread) : std::nullopt;
-    if (!status || !WIFSTOPPED(*status)) return false;
-    look();
-    // A signal that came in between is not ours to swallow.
-    ptrace(PTRACE_DETACH, thread, nullptr, *status >> 16 == 0 ? WSTOPSIG(*status) : 0);
-    return true;
-  };
-  return {hold, [](Clock::duration time) { std::this_thread::sleep_for(time); }};
 }
 
 bool is_paused(const std::vector<pid_t>& processes) {

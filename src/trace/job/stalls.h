@@ -9,10 +9,12 @@
 
 namespace gpuwhy::trace {
 
-// How threads are stopped for a look, which depends on whether we trace them already.
+using Look = std::function<void(const os::Registers& registers)>;
+
+// How threads are held still for a look, which depends on whether we trace them already.
 struct Holder {
-  // Calls `look` while the thread is stopped. False if it could not be.
-  std::function<bool(pid_t thread, const std::function<void()>& look)> hold;
+  // False if it could not be.
+  std::function<bool(pid_t thread, const Look& look)> hold;
   std::function<void(Clock::duration)> wait;
 };
 
@@ -23,12 +25,6 @@ struct Samples {
 };
 
 Samples sample(const std::vector<pid_t>& processes, const Holder& holder, Clock::duration interval);
-
-// For processes that we do not trace.
-Holder attaching_holder();
-
-// The wait status of a traced thread's next stop or end. Empty if it is stuck in the kernel.
-std::optional<int> interrupt(pid_t thread);
 
 // True if one of them is stopped, or waits for the keyboard.
 bool is_paused(const std::vector<pid_t>& processes);

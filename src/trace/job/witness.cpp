@@ -44,13 +44,13 @@ void Witness::record(pid_t thread, const siginfo_t& signal) {
     const os::Address place = os::program_counter(earlier->second.registers);
     if (place == 0 || std::ranges::find(crash.frames, place, &facts::Frame::address) != crash.frames.end()) {
       cause = earlier->second.signal;
-      crash.frames = image.stack(thread, earlier->second.registers);
+      crash.frames = image.stack(earlier->second.registers);
     }
   }
   crash.signal = signal_name(cause.si_signo);
   if (cause.si_code > 0 && cause.si_code != SI_KERNEL)
     crash.fault_address = reinterpret_cast<std::uintptr_t>(cause.si_addr);
-  crash.python_frames = python_stack(image, thread);
+  if (const auto registers = registers_of(thread)) crash.python_frames = python_stack(image, *registers);
   Scene scene = scene_of(thread, &image);
   if (!crash.frames.empty() && crash.frames.front().address == 0)
     scene.unloadable = unloadable_libraries(thread, image.memory());

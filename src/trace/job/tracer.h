@@ -1,0 +1,63 @@
+// Traces every thread of the job to see its crashes, and undoes what being traced would change for it.
+#pragma once
+
+#include "trace/job/job_control.h"
+#include "trace/job/needs.h"
+#include "trace/job/waits.h"
+#include "trace/job/witness.h"
+
+namespace gpuwhy::trace {
+
+bool is_stop_signal(int signal);
+
+// The wait status of a traced thread's next stop or end. Empty if it is stuck in the kernel.
+std::optional<int> interrupt(pid_t thread);
+
+class Tracer {
+ public:
+  explicit Tracer(std::vector<StandIn> terminals) : job_control_(std::move(terminals)) {}
+
+  // False where ptrace is forbidden.
+  bool seize(pid_t program);
+  // These two let the thread go on. The first is for a signal on its way to it, the second for any other stop.
+  void on_signal(pid_t thread, const siginfo_t& signal, bool is_wanted);
+  void on_trap(pid_t thread, int status);
+  void on_end(pid_t thread);
+  // Reaping a process sends SIGCHLD to its parent. This is false while that would wake the wrong thread.
+  bool may_reap(pid_t thread);
+  // For when the watch is about to end.
+  void let_go();
+
+  Clock::time_point next_due() const { return waits_.next_due(); }
+  void attend() { waits_.attend(); }
+
+  bool traces_program() const { return traces_program_; }
+  const Witness& witness() const { return witness_; }
+
+ private:
+  void on_first_stop(pid_t thread);
+  // True if the process is no longer traced.
+  bool on_exec(pid_t process);
+  void resume(pid_t thread, int signal);
+  void let_others_take_signals(pid_t thread);
+  bool has_settled(pid_t thread);
+  void release(pid_t thread);
+  void detach(pid_t thread, int signal);
+
+  struct Thread {
+    bool is_first = false;  // of its process
+    Clock::time_point resumed;
+    std::string schedule;  // the kernel's account of its running, when first asked for after that
+  };
+
+  pid_t program_ = -1;
+  bool traces_program_ = false;
+  std::map<pid_t, Thread> threads_;
+  size_t later_threads_ = 0;
+  NeedsCache needs_;
+  Waits waits_;
+  JobControl job_control_;
+  Witness witness_;
+};
+
+}  // namespace gpuwhy::trace
