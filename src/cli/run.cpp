@@ -116,24 +116,16 @@ bool watch(trace::Job& job, const std::string& name, const RunOptions& options, 
   return true;
 }
 
-}  // namespace
-
-int run(const RunOptions& options, report::Format format) {
-  if (options.command.empty() == (options.process == 0))
-    throw UsageError("run takes either a command after --, or --pid");
-  if (options.process != 0 && os::family_of(options.process).empty())
-    throw UsageError("there is no process " + std::to_string(options.process));
-  const Reporter reporter(options, format);
-  if (options.process != 0) return look_at(options.process, reporter);
-
+// Gives a status as waitpid does, once the job's helpers are gone.
+int run_job(const RunOptions& options, const Reporter& reporter) {
   const std::string name(facts::file_name(options.command.front()));
   const facts::Change change = options.fix ? proved_change(options) : facts::Change();
   const std::int64_t kills_before = collect::memory_kills(os::Root());
   trace::Job job({options.command, change, !options.no_trace, collect::sign_sifter()});
-  if (!watch(job, name, options, reporter)) return kTimedOut;
+  if (!watch(job, name, options, reporter)) return W_EXITCODE(kTimedOut, 0);
   if (job.start_error() != 0) {
     tell("cannot run " + options.command.front() + ": " + std::strerror(job.start_error()));
-    return job.start_error() == ENOENT ? kNotFound : kNotExecutable;
+    return W_EXITCODE(job.start_error() == ENOENT ? kNotFound : kNotExecutable, 0);
   }
 
   const bool may_be_killed = job.status() != 0 && (job.lost_a_process_to_sigkill() || !job.is_traced());
@@ -148,7 +140,20 @@ int run(const RunOptions& options, report::Format format) {
   // The program could not be told, as its write had already succeeded.
   const int lost = job.output().file_error();
   if (lost != 0) tell("some of the output of " + name + " could not be written: " + std::strerror(lost));
-  return lost != 0 && job.status() == 0 ? EXIT_FAILURE : end_like(job.status());
+  return lost != 0 && job.status() == 0 ? W_EXITCODE(EXIT_FAILURE, 0) : job.status();
+}
+
+}  // namespace
+
+int run(const RunOptions& options, report::Format format) {
+  if (options.command.empty() == (options.process == 0))
+    throw UsageError("run takes either a command after --, or --pid");
+  if (options.process != 0 && os::family_of(options.process).empty())
+    throw UsageError("there is no process " + std::to_string(options.process));
+  const Reporter reporter(options, format);
+  if (options.process != 0) return look_at(options.process, reporter);
+
+  return end_like(run_job(options, reporter));
 }
 
 }  // namespace gpuwhy::cli

@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 
+#include "collect/repeats.h"
 #include "facts/text.h"
 #include "knowledge/signs.h"
 #include "read/reader.h"
@@ -66,7 +67,7 @@ class Excerpts {
   std::string sift(std::string_view bytes) {
     // What a reader has found only grows, so it is replaced now and then.
     constexpr int kPiecesPerReader = 256;
-    const std::string text = as_lines(bytes);
+    const std::string text = repeats_.without_them(as_lines(bytes));
     if (text.empty()) return "";
     if (pieces_++ % kPiecesPerReader == 0) {
       reader_.reset();
@@ -93,6 +94,7 @@ class Excerpts {
            details.insert(sign.detail).second;
   }
 
+  Repeats repeats_;
   facts::Facts found_;
   std::optional<read::Reader> reader_;
   std::uint64_t pieces_ = 0;
@@ -103,7 +105,14 @@ class Excerpts {
 }  // namespace
 
 trace::Sifter sign_sifter() {
-  return [excerpts = std::make_shared<Excerpts>()](std::string_view bytes) { return excerpts->sift(bytes); };
+  return [excerpts = std::make_shared<Excerpts>()](std::string_view bytes) {
+    try {
+      return excerpts->sift(bytes);
+    } catch (const std::bad_alloc&) {
+      // The job's output passes through this process, and must go on doing so.
+      return std::string();
+    }
+  };
 }
 
 bool mentions_gpu(std::string_view text) { return facts::contains_any(facts::lower(text), {"cuda", "gpu", "nvidia"}); }

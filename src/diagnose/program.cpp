@@ -47,6 +47,12 @@ const facts::Crash* program_crash(const facts::Facts& facts) {
   return found == facts.crashes.end() ? nullptr : &*found;
 }
 
+const facts::Sign* printed_error(const facts::ProgramRun& run) {
+  const auto found = std::ranges::find_if(
+      run.signs, [&](const facts::Sign& sign) { return is_gpu_trouble(sign) && !is_cleared(sign, run.signs); });
+  return found == run.signs.end() ? nullptr : &*found;
+}
+
 Concern concern_of(const facts::Facts& facts) {
   if (!facts.program) return Concern::kNone;
   const facts::ProgramRun& run = *facts.program;
@@ -64,8 +70,7 @@ Concern concern_of(const facts::Facts& facts) {
     };
     return std::ranges::any_of(run.stalls, is_in_cuda) ? Concern::kGpu : Concern::kElsewhere;
   }
-  const bool has_error = std::ranges::any_of(
-      run.signs, [&](const facts::Sign& sign) { return is_gpu_trouble(sign) && !is_cleared(sign, run.signs); });
+  const bool has_error = printed_error(run) != nullptr;
   if (crash == nullptr) return has_error ? Concern::kGpu : Concern::kNone;
   // A message from long before does not make a crash in other code the GPU's, unless the program gave up over it.
   const bool is_blind = crash->frames.empty();

@@ -17,6 +17,9 @@ enum class Concern {
 
 Concern concern_of(const facts::Facts& facts);
 
+// The first error of the GPU's that the program printed and did not get over.
+const facts::Sign* printed_error(const facts::ProgramRun& run);
+
 // What a program that succeeded said of running without the GPU.
 std::optional<std::string> fallback_message(const facts::Facts& facts);
 

@@ -123,6 +123,10 @@ std::vector<Passage> program_passages(const facts::Facts& facts) {
                     run.later_crashes > 0 ? fmt::format(" {} more crashed after it.", run.later_crashes) : "");
     add_native(passages.front(), crash->frames);
     add_python(passages.front(), crash->python_frames);
+  } else if (const facts::Sign* error = diagnose::printed_error(run);
+             error != nullptr && run.fate == facts::Fate::kExited && run.status != 0) {
+    // It may lie far back in the output, and the cause's evidence need not quote it.
+    add_lines(passages.front(), "Printed", {error->text});
   }
   add_stalls(passages, run.stalls);
   add_libraries(passages.back(), run);

@@ -17,6 +17,12 @@ RUN = [str(BINARY), "run"]
 PYTHON = "/usr/bin/python3"
 # Not input(): Python leaves a handler pending if its signal comes just before the read blocks.
 AWAIT_LINE = "import select\nwhile not select.select([0], [], [], 0.02)[0]: pass"
+BY_HANDLER = f"import os, signal\nsignal.signal(15, lambda *_: os.write(1, b'term\\n'))\nprint('up')\n{AWAIT_LINE}"
+BY_SIGWAIT = """import select, signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [15])
+print('up')
+while not select.select([0], [], [], 0)[0]:
+    if signal.sigtimedwait([15], 0.02): print('term')"""
 both_ways = pytest.mark.parametrize("mode", [(), ("--no-trace",)], ids=["traced", "untraced"])
 
 
@@ -28,6 +34,23 @@ def start(code, options=(), **keywords):
     """Returns once the program has printed its first line, which it gives."""
     job = subprocess.Popen([*RUN, *options, "--", PYTHON, "-uc", code], stdout=subprocess.PIPE, text=True, **keywords)
     return job, job.stdout.readline().strip()
+
+
+def with_children(pid):
+    return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+
+
+def to_every_process(pid, number):
+    """As Slurm and systemd do."""
+    for process in with_children(pid):
+        os.kill(process, number)
+
+
+def by_command_line(pid, number):
+    """As `pkill -f` does."""
+    for process in with_children(pid):
+        if PYTHON in Path(f"/proc/{process}/cmdline").read_text():
+            os.kill(process, number)
 
 
 def state(pid):
@@ -100,14 +123,30 @@ class TestOnPipes:
         assert job.wait() == 0
 
     @both_ways
-    @pytest.mark.parametrize("send", [os.kill, os.killpg])
-    def test_a_signal_arrives_once(self, send, mode):
-        code = f"import os, signal\nsignal.signal(15, lambda *_: os.write(1, b'term\\n'))\nprint('up')\n{AWAIT_LINE}"
-        job, _ = start(code, mode, stdin=subprocess.PIPE, start_new_session=True)
+    @pytest.mark.parametrize("taker", [BY_HANDLER, BY_SIGWAIT], ids=["handler", "sigwait"])
+    @pytest.mark.parametrize("send", [os.kill, os.killpg, to_every_process, by_command_line])
+    def test_a_signal_arrives_once(self, send, taker, mode):
+        job, _ = start(taker, mode, stdin=subprocess.PIPE, start_new_session=True)
         send(job.pid, signal.SIGTERM)
         assert job.stdout.readline() == "term\n"
-        time.sleep(0.2)
+        time.sleep(0.4)
         assert (job.communicate("\n")[0], job.returncode) == ("", 0)
+
+    @pytest.mark.parametrize("send", [os.killpg, to_every_process])
+    def test_also_to_a_program_that_has_made_its_own_group(self, send):
+        job, _ = start(f"import os; os.setpgid(0, 0)\n{BY_SIGWAIT}", stdin=subprocess.PIPE, start_new_session=True)
+        send(job.pid, signal.SIGTERM)
+        assert job.stdout.readline() == "term\n"
+        time.sleep(0.4)
+        assert job.communicate("\n")[0] == ""
+
+    def test_one_to_the_group_does_not_swallow_the_next(self):
+        job, _ = start(BY_HANDLER, stdin=subprocess.PIPE, start_new_session=True)
+        for send in (os.killpg, os.kill, os.kill):
+            send(job.pid, signal.SIGTERM)
+            assert job.stdout.readline() == "term\n"
+            time.sleep(0.05)
+        assert job.communicate("\n")[0] == ""
 
     @both_ways
     def test_the_job_outlives_its_supervisor(self, mode):
@@ -158,6 +197,47 @@ class TestOnATerminal:
         terminal.expect("up")
         terminal.resize(30, 111)
         terminal.expect("111 wide")
+
+    def test_a_resize_is_one_signal(self, terminal, tmp_path):
+        count = "got = []; signal.signal(signal.SIGWINCH, lambda *_: got.append(1))"
+        (tmp_path / "p.py").write_text(f"import signal\n{count}\nprint('up')\n{AWAIT_LINE}\nprint('got', len(got))")
+        terminal.type("gpuwhy run -- python3 p.py\n")
+        terminal.expect("up")
+        terminal.resize(30, 111)
+        time.sleep(0.4)
+        terminal.type("\n")
+        assert terminal.expect(r"got \d").endswith("1")
+
+    @pytest.mark.parametrize(
+        "command", ["-- bash --norc", "--no-trace -- bash --norc", "-- sh -c 'bash --norc -i; true'", "-- dash -i"]
+    )
+    def test_a_shell_has_job_control(self, terminal, command):
+        terminal.type(f"PS1=IN''NER gpuwhy run {command}\n")
+        assert "job control" not in terminal.expect("INNER")
+        terminal.type("sh -c 'echo u\"\"p; read word; echo $word | tr a-z A-Z'\n")
+        terminal.expect("up")
+        terminal.type("\x1a")
+        terminal.expect("Stopped(?s:.*)INNER")
+        terminal.type("fg\n")
+        terminal.expect("read word")
+        terminal.type("word\n")
+        terminal.expect("WORD(?s:.*)INNER")
+        terminal.type("exit\n")
+        assert "Stopped" not in terminal.expect("PROMPT>")
+
+    def test_a_program_knows_that_it_is_in_the_foreground(self, terminal):
+        terminal.type("gpuwhy run -- python3 -c 'import os; print(\"is\", os.tcgetpgrp(1) == os.getpgrp())'\n")
+        terminal.expect("is True")
+
+    def test_one_that_makes_its_own_group_keeps_the_terminal(self, terminal):
+        terminal.type("gpuwhy run -- timeout 99 sh -c 'read word; echo $word | tr a-z A-Z; exec sleep 99'\nword\n")
+        terminal.expect("WORD")
+        terminal.type("\x03")
+        terminal.expect("PROMPT>")
+
+    def test_what_is_typed_ahead_is_left_for_the_shell(self, terminal):
+        terminal.type("gpuwhy run -- sleep 0.5\necho $((6 * 7))\n")
+        terminal.expect("42")
 
     @both_ways
     def test_ctrl_c_ends_a_loop(self, terminal, mode):
@@ -216,13 +296,46 @@ def test_as_a_containers_entry_point_it_reaps_and_passes_signals():
     assert (result.returncode, result.stdout) == (7, b"0\n")
 
 
+@pytest.mark.parametrize("mode", [0o4755, 0o4111])
 @pytest.mark.parametrize("command", ["helper -u", "sh -c 'helper -u; true'"])
-def test_a_set_uid_helper_keeps_its_rights(command):
+def test_a_set_uid_helper_keeps_its_rights(command, mode):
     machine = Machine()
     machine.uid = USER
-    machine.write("/opt/bin/helper", Path("/usr/bin/id").read_bytes(), 0o4755)
+    machine.write("/opt/bin/helper", Path("/usr/bin/id").read_bytes(), mode)
     result = machine.run("sh", "-c", f"gpuwhy run -- {command} | cat")
     assert (result.stdout, result.stderr, result.processes_left) == ("0\n", "", [])
+
+
+def test_and_its_arguments_variables_name_and_signals():
+    machine = Machine()
+    machine.uid = USER
+    machine.write("/opt/bin/helper", Path("/usr/bin/env").read_bytes(), 0o4111)
+    machine.write("/opt/bin/finder", Path("/usr/bin/grep").read_bytes(), 0o4111)
+    script = "helper '' 2>&1; helper A='b c'; finder -E '^(Name|Uid|Sig[BI])' /proc/self/status"
+    alone, watched = (machine.run(*wrapper, "sh", "-c", script).stdout for wrapper in ((), ("gpuwhy", "run", "--")))
+    assert (watched, "finder" in watched) == (alone, True)
+
+
+class TestWhatNeedsPtrace:
+    @staticmethod
+    def compiled(folder, code, *flags):
+        subprocess.run(["gcc", "-w", *flags, "-xc", "-", "-o", folder / "program"], input=code, text=True, check=True)
+        return str(folder / "program")
+
+    @pytest.mark.parametrize("flags", [["-fsanitize=address"], ["-fsanitize=address", "-static-libasan"]])
+    def test_a_leak_checker(self, flags, tmp_path):
+        result = run("sh", "-c", self.compiled(tmp_path, "int main() {}", *flags) + " && echo sound")
+        assert (result.stdout, result.stderr) == (b"sound\n", b"")
+
+    def test_a_debugger_that_starts_its_program(self, tmp_path):
+        code = "#include <sys/ptrace.h>\n"
+        code += "int main() { int s; if (!fork()) _exit(ptrace(PTRACE_TRACEME)); wait(&s); return !!s; }"
+        assert run(self.compiled(tmp_path, code)).returncode == 0
+
+    @pytest.mark.skipif(os.geteuid() != 0, reason="to attach to one's parent may take root")
+    def test_one_that_attaches_to_a_process_of_the_job(self, tmp_path):
+        code = "#include <sys/ptrace.h>\nint main(int n, char** w) { return !!ptrace(PTRACE_SEIZE, atoi(w[1]), 0, 0); }"
+        assert run("sh", "-c", self.compiled(tmp_path, code) + " $$; exit $?").returncode == 0
 
 
 def test_a_report_file_is_written_on_success_too(tmp_path):
@@ -239,8 +352,19 @@ def test_bad_usage_runs_nothing(arguments):
     assert (result.returncode, result.stdout, result.stderr.startswith(b"gpuwhy: ")) == (2, b"", True)
 
 
-def test_a_pager_gets_its_keys_from_standard_errors_terminal(terminal, tmp_path):
-    (tmp_path / "pager.py").write_text("import os, tty; tty.setcbreak(2); print('more?'); print('got', os.read(2, 1))")
+@pytest.mark.parametrize(
+    "wait",
+    [
+        "",
+        "select.select([2], [], [])",
+        "p = select.poll(); p.register(2, 1); p.poll()",
+        "p = select.epoll(); p.register(2, 1); p.poll()",
+    ],
+    ids=["read", "select", "poll", "epoll"],
+)
+def test_a_pager_gets_its_keys_from_standard_errors_terminal(terminal, tmp_path, wait):
+    code = f"import os, select, tty; tty.setcbreak(2); print('more?')\n{wait}\nprint('got', os.read(2, 1))"
+    (tmp_path / "pager.py").write_text(code)
     terminal.type("gpuwhy run -- python3 pager.py </dev/null\n")
     terminal.expect(r"more\?")
     terminal.type("q")

@@ -21,6 +21,8 @@ constexpr long kProcessOptions = kThreadOptions | PTRACE_O_TRACEEXIT;
 constexpr auto kTimeToBeScheduled = 50ms;
 
 bool is_process(pid_t thread) { return syscall(SYS_tgkill, thread, thread, 0) == 0; }
+// False too for one that has been reaped or let go.
+bool is_traced(pid_t process) { return os::ProcessFiles(process).status_id("TracerPid") == getpid(); }
 bool is_runnable(pid_t thread) { return os::ProcessFiles(thread).status("State").starts_with('R'); }
 
 bool has_ignored_signal_pending(const os::ProcessFiles& files) {
@@ -70,6 +72,7 @@ void Tracer::on_trap(pid_t thread, int status) {
   if (is_call_stop(status)) {
     waits_.on_call_stop(thread);
     job_control_.on_call_stop(thread);
+    if (waits_.is_followed(thread)) let_others_take_signals(thread);
   } else if (event == PTRACE_EVENT_STOP) {
     if (!threads_.contains(thread)) {
       on_first_stop(thread);
@@ -86,6 +89,8 @@ void Tracer::on_trap(pid_t thread, int status) {
     if (const auto ending = event_message(thread)) witness_.on_failure(thread, static_cast<int>(ending));
   } else if (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK) {
     waits_.add(thread, true);
+    if (const auto child = static_cast<pid_t>(event_message(thread)); later_threads_ > 0 && is_traced(child))
+      forkers_[child] = thread;
   }
   resume(thread, 0);
 }
@@ -102,8 +107,8 @@ void Tracer::on_first_stop(pid_t thread) {
 
 bool Tracer::on_exec(pid_t process) {
   // The thread that made the call has taken the first one's id.
-  on_end(static_cast<pid_t>(event_message(process)));
-  on_end(process);
+  forget(static_cast<pid_t>(event_message(process)));
+  forget(process);
   if (may_have_lost_rights(process)) {
     prepare_second_exec(process);
     detach(process, 0);
@@ -125,6 +130,11 @@ bool Tracer::on_exec(pid_t process) {
 }
 
 void Tracer::on_end(pid_t thread) {
+  forkers_.erase(thread);
+  forget(thread);
+}
+
+void Tracer::forget(pid_t thread) {
   if (const auto gone = threads_.extract(thread); gone && !gone.mapped().is_first) --later_threads_;
   waits_.forget(thread);
   job_control_.forget(thread);
@@ -158,7 +168,22 @@ bool Tracer::may_reap(pid_t thread) {
   const std::vector<pid_t> threads = os::ProcessFiles(parent).threads();
   if (threads.size() < 2 || !threads_.contains(parent) || !os::ProcessFiles(parent).ignores(SIGCHLD)) return true;
   if (has_ignored_signal_pending(os::ProcessFiles(parent))) return false;
+  const auto forker = forkers_.find(thread);
+  if (!std::exchange(found->second.has_warned_parent, true) &&
+      shield(forker == forkers_.end() ? parent : forker->second))
+    return false;
   return std::ranges::all_of(threads, [this](pid_t one) { return has_settled(one); });
+}
+
+// Any thread that changes its signal mask may take a signal for which another was woken. A call that is followed is
+// safe from that, so it is interrupted beforehand. True if it was.
+bool Tracer::shield(pid_t thread) {
+  const auto found = threads_.find(thread);
+  const auto blocked =
+      found == threads_.end() || waits_.is_followed(thread) ? std::nullopt : os::ProcessFiles(thread).blocked_call();
+  if (!blocked || !is_hurt_by_stop(thread, blocked->call)) return false;
+  found->second = {found->second.is_first, Clock::now()};
+  return ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr) == 0;
 }
 
 // True if it is not stopped, and has run since it last was.

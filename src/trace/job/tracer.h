@@ -38,8 +38,10 @@ class Tracer {
   void on_first_stop(pid_t thread);
   // True if the process is no longer traced.
   bool on_exec(pid_t process);
+  void forget(pid_t thread);
   void resume(pid_t thread, int signal);
   void let_others_take_signals(pid_t thread);
+  bool shield(pid_t thread);
   bool has_settled(pid_t thread);
   void release(pid_t thread);
   void detach(pid_t thread, int signal);
@@ -48,12 +50,14 @@ class Tracer {
     bool is_first = false;  // of its process
     Clock::time_point resumed;
     std::string schedule;  // the kernel's account of its running, when first asked for after that
+    bool has_warned_parent = false;
   };
 
   pid_t program_ = -1;
   bool traces_program_ = false;
   std::map<pid_t, Thread> threads_;
   size_t later_threads_ = 0;
+  std::map<pid_t, pid_t> forkers_;  // for each process, the thread that gets its SIGCHLD
   NeedsCache needs_;
   Waits waits_;
   JobControl job_control_;
