@@ -3,6 +3,7 @@
 import faulthandler
 import importlib
 import json
+import socket
 import sys
 import unittest
 from pathlib import Path
@@ -14,10 +15,19 @@ def names_in(suite: unittest.TestSuite | unittest.TestCase) -> list[str]:
     return [suite.id()] if isinstance(suite, unittest.TestCase) else [name for one in suite for name in names_in(one)]
 
 
+def hide_missing_protocol() -> None:
+    """The tests take UDP-Lite for granted if it has a number, and some then hang on a kernel without it."""
+    try:
+        socket.socket(socket.AF_INET, socket.SOCK_DGRAM, vars(socket)["IPPROTO_UDPLITE"]).close()
+    except OSError:
+        del vars(socket)["IPPROTO_UDPLITE"]
+
+
 def main(module: str, file: Path) -> None:
     faulthandler.dump_traceback_later(GIVE_UP_SECONDS, exit=True)
     # Without a list, a test that asks for the network gets it.
     vars(importlib.import_module("test.support"))["use_resources"] = ["cpu", "subprocess", "walltime"]
+    hide_missing_protocol()
     suite = unittest.defaultTestLoader.loadTestsFromName(f"test.{module}")
     results = dict.fromkeys(names_in(suite), "passed")
     outcome = unittest.TextTestRunner(verbosity=2).run(suite)

@@ -69,6 +69,10 @@ class TestOnlyItsOwn:
         assert shell(script, tmp_path).stderr == ""
         assert (tmp_path / "log").read_text() == f"{NO_GPU}\nmine\n"
 
+    def test_nor_is_one_that_is_appended_to_the_jobs_own_file(self, tmp_path):
+        neighbour = f"(until [ -e up ]; do sleep 0.01; done; echo {NO_GPU} >> log; touch said)"
+        assert shell(f"{neighbour} & {self.JOB.replace('; echo mine', '')} > log", tmp_path).stderr == ""
+
     def test_its_own_line_in_a_shared_log_is(self, tmp_path):
         assert "without the GPU" in shell(f"gpuwhy run -- echo {NO_GPU} >> log", tmp_path).stderr
 
@@ -100,6 +104,11 @@ class TestReaders:
         job.terminate()
         assert job.wait(30) == -15
         job.stdout.close()
+
+    def test_what_fits_the_pipe_need_not_be_read_before_the_end(self):
+        code = "import os; os.write(1, (b'x' * 2100 + b'\\n') * 30)"
+        job = subprocess.Popen([GPUWHY, "run", "--", "/usr/bin/python3", "-c", code], stdout=subprocess.PIPE)
+        assert (job.wait(30), len(job.stdout.read())) == (0, 63030)
 
     def test_jobs_that_share_a_pipe_keep_their_lines_whole(self, tmp_path):
         code = "import os, sys\nfor _ in range(3000): os.write(1, sys.argv[1].encode() * 99 + b'\\n')"
@@ -150,10 +159,13 @@ class TestProgress:
             "python3 -c 'import sys, time\nwhile True: time.sleep(0.05); sys.stdout.flush()'",
             "python3 -c 'import asyncio\nasync def poll():\n while True: await asyncio.to_thread(id, 0); "
             "await asyncio.sleep(0.1)\nasyncio.run(poll())'",
+            "python3 -c 'import os, socket, threading, time\nends = socket.socketpair()\ndef beat():\n"
+            " while os.write(ends[0].fileno(), bytes(500)): ends[1].recv(500); time.sleep(0.1)\n"
+            "threading.Thread(target=beat).start()'",
             "python3 -c 'while True:\n  pass'",
             "bash -c 'until [ -e never ]; do sleep 0.2; done'",
         ],
-        ids=["after printing", "polls", "event loop", "spins", "shell"],
+        ids=["after printing", "polls", "event loop", "heartbeat", "spins", "shell"],
     )
     def test_one_that_only_waits_is_ended(self, job, tmp_path):
         assert shell(f"{self.WATCH} {job} > log", tmp_path).returncode == 124

@@ -61,7 +61,9 @@ bool stop_and_look(pid_t thread, const Look& look) {
   if (registers) look(*registers);
   // A signal that came in between is not ours to swallow. A wait that began in between is begun again.
   const int signal = *status >> 16 == 0 ? WSTOPSIG(*status) : 0;
-  const bool is_dealt_with = !is_stop_signal(WSTOPSIG(*status)) && Waits().on_interruption(thread, signal, false);
+  Waits waits;
+  const bool is_dealt_with = !is_stop_signal(WSTOPSIG(*status)) && waits.on_interruption(thread, signal, false);
+  waits.let_go(thread);
   ptrace(PTRACE_DETACH, thread, nullptr, is_dealt_with ? 0 : signal);
   return registers.has_value();
 }

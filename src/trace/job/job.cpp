@@ -2,14 +2,9 @@
 
 #include <fcntl.h>
 #include <sys/ptrace.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <cerrno>
-#include <cstdlib>
-
 #include "facts/text.h"
-#include "os/root.h"
 #include "trace/job/puppet.h"
 
 namespace gpuwhy::trace {
@@ -18,22 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kGrace = 3s;
-
-sigset_t all_signals() {
-  sigset_t all;
-  sigfillset(&all);
-  return all;
-}
-
-std::optional<siginfo_t> next_signal(Clock::duration wait) {
-  const auto left = std::chrono::nanoseconds(std::max<Clock::duration>(wait, {}));
-  const timespec timeout{left / 1s, (left % 1s).count()};
-  const sigset_t all = all_signals();
-  siginfo_t signal{};
-  if (sigtimedwait(&all, &signal, &timeout) <= 0) return std::nullopt;
-  // One from the kernel only tells us to look at our children.
-  return signal.si_signo == SIGCHLD && signal.si_code > 0 ? std::nullopt : std::optional(signal);
-}
 
 // The next child or traced thread with such news, which is left to be collected.
 std::optional<siginfo_t> next_news(int kinds) {
@@ -44,74 +23,7 @@ std::optional<siginfo_t> next_news(int kinds) {
 
 os::Descriptor controlling_terminal() { return os::Descriptor(open("/dev/tty", O_RDONLY | O_CLOEXEC)); }
 
-// A listed shell with no script and no command.
-bool is_interactive_shell(const std::vector<std::string>& arguments) {
-  const auto is_plain_option = [](const std::string& word) {
-    return word.starts_with("--") || (word.starts_with('-') && !facts::contains(word, "c"));
-  };
-  return std::all_of(arguments.begin() + 1, arguments.end(), is_plain_option) &&
-         facts::contains(os::Root().read("/etc/shells").text,
-                         "/" + std::string(facts::file_name(arguments.front())) + "\n");
-}
-
 }  // namespace
-
-Job::InheritedSignals::InheritedSignals() {
-  const sigset_t all = all_signals();
-  sigprocmask(SIG_SETMASK, &all, &mask);
-  // An inherited SIG_IGN would make the kernel discard the program's status.
-  const struct sigaction by_default {};
-  sigaction(SIGCHLD, &by_default, &child_action);
-}
-
-Job::Job(const JobCommand& command)
-    : output_(command.sift), forwarder_(command.arguments), tracer_(output_.stand_ins()) {
-  std::array ends{-1, -1};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) program_ = fork();
-  if (program_ < 0) {
-    start_error_ = errno;
-    status_ = 0;
-    return;
-  }
-  os::Descriptor channel(ends[0]);
-  if (program_ == 0) {
-    channel = os::Descriptor();
-    become(command, ends[1]);
-  }
-  close(ends[1]);
-  output_.let_go();
-  // These may be from before it existed. It still blocks all, so one that it has already is merged.
-  while (const auto early = next_signal({})) kill(program_, early->si_signo);
-  const bool is_traced = command.may_trace && tracer_.seize(program_);
-  send(channel.number(), &is_traced, 1, MSG_NOSIGNAL);
-  // The exec closes the other end. Until then the program may stop for a signal, and so must be served.
-  while (recv(channel.number(), &start_error_, sizeof start_error_, MSG_DONTWAIT) < 0 && errno == EAGAIN)
-    serve(Clock::now() + 1ms);
-}
-
-void Job::become(const JobCommand& command, int channel) const {
-  bool is_traced = false;
-  if (read(channel, &is_traced, 1) != 1) _exit(127);
-  channel = fcntl(channel, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  // Without a tracer, a shell has job control only on the real terminal.
-  output_.connect(!is_traced && is_interactive_shell(command.arguments));
-  for (const auto& [name, value] : command.change.variables)
-    value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
-  if (rlimit limit{}; command.change.raise_address_limit && getrlimit(RLIMIT_AS, &limit) == 0) {
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_AS, &limit);
-  }
-  // Without a tracer, only Python itself can tell where it crashed.
-  if (!is_traced && (command.may_trace || facts::file_name(command.arguments.front()).starts_with("python")))
-    setenv("PYTHONFAULTHANDLER", "1", 0);
-  sigaction(SIGCHLD, &inherited_.child_action, nullptr);
-  sigprocmask(SIG_SETMASK, &inherited_.mask, nullptr);
-  std::vector<std::string> arguments = command.arguments;
-  execvp(arguments.front().c_str(), os::pointers_to(arguments).data());
-  const int error = errno;
-  send(channel, &error, sizeof error, MSG_NOSIGNAL);
-  _exit(127);
-}
 
 bool Job::wait(std::optional<Clock::duration> silence) {
   const Clock::duration glance = silence ? std::clamp<Clock::duration>(*silence / 8, 20ms, 5s) : 1h;

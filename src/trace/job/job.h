@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trace/job/output.h"
+#include "trace/job/own_signals.h"
 #include "trace/job/progress.h"
 #include "trace/job/signal_forwarder.h"
 #include "trace/job/stalls.h"
@@ -47,14 +48,6 @@ class Job {
   JobOutput& output() { return output_; }
 
  private:
-  // All signals are blocked from its start, so that none is lost while the helpers and the program are started.
-  struct InheritedSignals {
-    InheritedSignals();
-
-    sigset_t mask{};
-    struct sigaction child_action {};
-  };
-
   [[noreturn]] void become(const JobCommand& command, int channel) const;
   void serve(Clock::time_point until);
   void serve_for(Clock::duration time);
@@ -66,7 +59,7 @@ class Job {
   void note_stop(pid_t thread, int signal);
   void follow_stop();
 
-  InheritedSignals inherited_;
+  InheritedSignals inherited_;  // first, so that no signal is lost while the helpers start
   JobOutput output_;
   SignalForwarder forwarder_;
   Tracer tracer_;

@@ -10,7 +10,8 @@ namespace gpuwhy::trace {
 namespace {
 
 bool names_leak_checker(std::string_view text) {
-  return facts::contains_any(text, {"libasan", "liblsan", "rt.asan", "__asan_init", "__lsan_init", "__lsan_default_suppressions"});
+  return facts::contains_any(
+      text, {"libasan", "liblsan", "rt.asan", "__asan_init", "__lsan_init", "__lsan_default_suppressions"});
 }
 
 Needs needs_in(const std::string& path) {

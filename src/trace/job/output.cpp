@@ -30,6 +30,8 @@ off_t size_of(int number) {
   return fstat(number, &status) == 0 ? status.st_size : 0;
 }
 
+bool appends(int number) { return (fcntl(number, F_GETFL) & O_APPEND) != 0; }
+
 dev_t device_of(int number) {
   struct stat status {};
   return fstat(number, &status) == 0 ? status.st_rdev : 0;
@@ -85,10 +87,9 @@ void JobOutput::add_stream(int number, std::vector<Route>& routes) {
   struct stat status {};
   if (fstat(number, &status) != 0 || (fcntl(number, F_GETFL) & O_ACCMODE) == O_RDONLY) return;
   Route route{.destination = number, .kind = kind_of(number, status)};
-  if (route.kind == Route::Kind::kFile && !may_be_shared(number)) {
-    File file{moved_up(open(("/proc/self/fd/" + std::to_string(number)).c_str(), O_RDONLY)),
+  if (route.kind == Route::Kind::kFile && !may_be_shared(number) && !(is_one_stream_ && appends(STDERR_FILENO))) {
+    File file{moved_up(open(("/proc/self/fd/" + std::to_string(number)).c_str(), O_RDONLY)), number,
               lseek(number, 0, SEEK_CUR)};
-    has_error_file_ = file.reader.is_open() && number == STDERR_FILENO;
     if (file.reader.is_open()) return files_.push_back(std::move(file));
   }
   const bool is_terminal = route.kind == Route::Kind::kTerminal;
@@ -192,20 +193,25 @@ bool JobOutput::has_flushed() {
 }
 
 void JobOutput::start_skipping() {
-  for (File& file : files_) file.skipped.emplace_back(size_of(file.reader.number()), size_of(file.reader.number()));
+  for (File& file : files_) file.skipped.emplace_back(end_of_own(file), end_of_own(file));
 }
 
 void JobOutput::end_skipping() {
   for (File& file : files_) {
-    if (!file.skipped.empty()) file.skipped.back().second = size_of(file.reader.number());
+    if (!file.skipped.empty()) file.skipped.back().second = end_of_own(file);
   }
 }
 
-void JobOutput::read_on(File& file, const Sifter& sift) {
+// We share the job's position in the file. What lies beyond it was appended by someone else.
+off_t JobOutput::end_of_own(const File& file) const {
+  const off_t end = std::max(lseek(file.stream, 0, SEEK_CUR), is_one_stream_ ? lseek(STDERR_FILENO, 0, SEEK_CUR) : 0);
+  return std::min(end, size_of(file.reader.number()));
+}
+
+void JobOutput::read_on(File& file, const Sifter& sift) const {
   if (!file.recording) file.recording = std::make_unique<Recording>();
-  const off_t size = size_of(file.reader.number());
   // It was emptied, as `echo > /dev/stdout` does.
-  if (size < file.position) file.position = 0;
+  if (size_of(file.reader.number()) < file.position) file.position = 0;
   std::string buffer(256 << 10, '\0');
   const auto read_up_to = [&](off_t end) {
     while (file.position < end) {
@@ -220,7 +226,7 @@ void JobOutput::read_on(File& file, const Sifter& sift) {
     read_up_to(start);
     file.position = std::max(file.position, end);
   }
-  read_up_to(size);
+  read_up_to(end_of_own(file));
 }
 
 std::string JobOutput::text(const Sifter& sift) {
@@ -230,7 +236,8 @@ std::string JobOutput::text(const Sifter& sift) {
     texts.push_back(file.recording->text());
   }
   // Standard error comes last, as its last words say why the job ended.
-  if (state_ != nullptr) texts.insert(has_error_file_ ? texts.begin() : texts.end(), state_->recording.text());
+  const bool has_error_file = !files_.empty() && files_.back().stream == STDERR_FILENO;
+  if (state_ != nullptr) texts.insert(has_error_file ? texts.begin() : texts.end(), state_->recording.text());
   return facts::join(texts, "\n");
 }
 

@@ -45,6 +45,7 @@ class JobOutput {
  private:
   struct File {
     os::Descriptor reader;
+    int stream = -1;
     off_t position = 0;
     std::vector<std::pair<off_t, off_t>> skipped;
     std::unique_ptr<Recording> recording;
@@ -57,11 +58,11 @@ class JobOutput {
 
   void add_stream(int number, std::vector<Route>& routes);
   void start_relay(std::vector<Route> routes, const Sifter& sift);
-  static void read_on(File& file, const Sifter& sift);
+  off_t end_of_own(const File& file) const;
+  void read_on(File& file, const Sifter& sift) const;
 
   std::array<os::Descriptor, 2> inlets_;
   bool is_one_stream_ = false;
-  bool has_error_file_ = false;
   std::vector<File> files_;
   std::vector<Terminal> terminals_;
   Clock::time_point keys_due_;

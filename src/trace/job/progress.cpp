@@ -1,9 +1,12 @@
 #include "trace/job/progress.h"
 
+#include <fcntl.h>
+
 #include <cstdio>
 #include <functional>
 
 #include "facts/text.h"
+#include "os/root.h"
 #include "trace/process_image.h"
 
 namespace gpuwhy::trace {
@@ -64,6 +67,18 @@ void mix_in_positions(size_t& digest, const os::ProcessFiles& files) {
   }
 }
 
+// Those that it has open, and through the kernel's count those that it has closed again.
+size_t digest_of_written_files(const os::ProcessFiles& files) {
+  size_t digest = files.number("io", "write_bytes").value_or(0);
+  for (const std::string& name : os::Root().list(files.path("fd"))) {
+    const auto file = files.open_file(facts::leading_int(name).value_or(-1));
+    if (file && S_ISREG(file->st_mode) &&
+        (files.number("fdinfo/" + name, "flags", 8).value_or(0) & O_ACCMODE) != O_RDONLY)
+      mix_in(digest, std::to_string(files.number("fdinfo/" + name, "pos").value_or(0)));
+  }
+  return digest;
+}
+
 size_t digest_of_printed(pid_t process) {
   const os::ProcessFiles files(process);
   size_t digest = 0;
@@ -86,8 +101,10 @@ bool HiddenProgress::look(const std::vector<pid_t>& processes) {
   bool has_printed = false;
   for (const pid_t process : processes) {
     const os::ProcessFiles files(process);
-    const Marks now{digest_of_printed(process), files.number("io", "syscw").value_or(0),
-                    files.number("io", "wchar").value_or(0)};
+    // Other threads send heartbeats however stuck the job is, as in torchrun.
+    const std::string counts = files.threads().size() == 1 ? "io" : "task/" + std::to_string(process) + "/io";
+    const Marks now{digest_of_printed(process), digest_of_written_files(files),
+                    files.number(counts, "syscw").value_or(0), files.number(counts, "wchar").value_or(0)};
     // One that has ended meanwhile would seem to have changed.
     if (files.link("exe").empty()) continue;
     marks_[process] = now;
@@ -95,6 +112,7 @@ bool HiddenProgress::look(const std::vector<pid_t>& processes) {
     if (before == earlier.end()) continue;
     has_printed |= now.printed != before->second.printed;
     has_written_ |=
+        now.files != before->second.files ||
         now.bytes_written > before->second.bytes_written + (now.writes - before->second.writes) * kWakeUpBytes;
   }
   if (has_printed) has_written_ = false;

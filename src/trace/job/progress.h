@@ -13,13 +13,14 @@ class HiddenProgress {
  public:
   // True if one of them has printed since the last look: into a buffer of its own, or to a file of its own choice.
   bool look(const std::vector<pid_t>& processes);
-  // Whether one has written anything anywhere, in the looks since the last restart.
+  // Whether one has written to a file or passed data on, in the looks since the last restart.
   bool has_written() const { return has_written_; }
   void restart() { *this = {}; }
 
  private:
   struct Marks {
     size_t printed = 0;
+    size_t files = 0;
     std::uint64_t writes = 0;
     std::uint64_t bytes_written = 0;
   };

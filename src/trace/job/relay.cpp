@@ -10,6 +10,7 @@
 #include <climits>
 #include <csignal>
 #include <cstring>
+#include <utility>
 
 #include "os/process.h"
 #include "trace/job/keys.h"
@@ -29,25 +30,22 @@ void copy_input_modes(const Route& route) {
 }
 
 // A long write that has to wait lets another writer of the pipe in, in the middle of a line. The job's did not.
-bool write_whole_lines(int pipe, std::string_view bytes) {
-  int waiting = 0;
-  if (bytes.size() <= PIPE_BUF || (ioctl(pipe, FIONREAD, &waiting) == 0 && waiting == 0 &&
-                                   static_cast<int>(bytes.size()) <= fcntl(pipe, F_GETPIPE_SZ)))
+bool write_whole_lines(Route& route, std::string_view bytes) {
+  const int pipe = route.destination;
+  const std::uint64_t earlier = std::exchange(route.delivered, route.delivered + bytes.size());
+  // Pieces waste room, and a reader may count on all of it if it only starts once the job has ended.
+  if (int unread = 0; bytes.size() > PIPE_BUF && ioctl(pipe, FIONREAD, &unread) == 0 &&
+                      std::cmp_equal(unread, earlier) &&
+                      std::cmp_less_equal(route.delivered, fcntl(pipe, F_GETPIPE_SZ)))
     return os::write_all(pipe, bytes);
   while (!bytes.empty()) {
-    std::string_view piece = bytes.substr(0, PIPE_BUF);
-    if (const size_t end = piece.rfind('\n'); end != std::string_view::npos && piece.size() < bytes.size())
-      piece = piece.substr(0, end + 1);
+    size_t end = bytes.size() <= PIPE_BUF ? bytes.size() : bytes.rfind('\n', PIPE_BUF - 1);
+    if (end == std::string_view::npos) end = bytes.find('\n');
+    const std::string_view piece = bytes.substr(0, std::min(end, bytes.size() - 1) + 1);
     if (!os::write_all(pipe, piece)) return false;
     bytes.remove_prefix(piece.size());
   }
   return true;
-}
-
-// Closing the source tells the job that its reader has gone.
-void close_route(Route& route) {
-  route.source = os::Descriptor();
-  close(route.destination);
 }
 
 class Relay {
@@ -110,10 +108,10 @@ class Relay {
     return count > 0;
   }
 
-  bool deliver(const Route& route, std::string_view bytes) {
+  bool deliver(Route& route, std::string_view bytes) {
     state_.is_writing = true;
-    const bool is_written = route.kind == Route::Kind::kPipe ? write_whole_lines(route.destination, bytes)
-                                                             : os::write_all(route.destination, bytes);
+    const bool is_written =
+        route.kind == Route::Kind::kPipe ? write_whole_lines(route, bytes) : os::write_all(route.destination, bytes);
     state_.is_writing = false;
     // A full disk sends no SIGPIPE, and may have room again later.
     if (!is_written && route.kind == Route::Kind::kFile) state_.file_error = errno;
@@ -138,9 +136,11 @@ class Relay {
     if (!route.unfinished_line.empty()) state_.recording.add(std::exchange(route.unfinished_line, {}) + "\n", sift_);
   }
 
+  // Closing the source tells the job that its reader has gone.
   void end(Route& route) {
     record_rest(route);
-    close_route(route);
+    route.source = os::Descriptor();
+    close(route.destination);
   }
 
   std::vector<Route> routes_;

@@ -23,6 +23,7 @@ struct Route {
   int destination = -1;
   Kind kind = Kind::kOther;
   std::string unfinished_line;
+  std::uint64_t delivered = 0;
 };
 
 // What the supervisor sends on `control`. The first is answered with a byte, once all that was waiting is passed on.
