@@ -28,10 +28,10 @@ MODULES = (
 )
 OUTPUTS = ("file", "appended file", "pipe", "terminal")
 # Most of the tests sleep.
-AT_A_TIME = 4
-# A network with nothing but loopback, as some tests look names up even when they are told to use no network.
+AT_A_TIME = 6
+# Some tests look names up even when they are told to use no network, and one sets the host's name.
 OFFLINE = (
-    *("unshare", "--net", *(() if os.geteuid() == 0 else ("--map-root-user",))),
+    *("unshare", "--net", "--uts", *(() if os.geteuid() == 0 else ("--map-root-user",))),
     *("sh", "-c", 'PATH=$PATH:/sbin ip link set lo up && exec "$@"', "sh"),
 )
 STATUS = "(exit status)"

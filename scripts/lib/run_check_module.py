@@ -9,6 +9,8 @@ import unittest
 from pathlib import Path
 
 GIVE_UP_SECONDS = 900
+# A network namespace does not keep these in. The tests skip a family whose names are missing.
+OTHER_FAMILIES = ("AF_VSOCK", "IOCTL_VM_SOCKETS_GET_LOCAL_CID", "AF_BLUETOOTH", "AF_QIPCRTR")
 
 
 def names_in(suite: unittest.TestSuite | unittest.TestCase) -> list[str]:
@@ -28,6 +30,8 @@ def main(module: str, file: Path) -> None:
     # Without a list, a test that asks for the network gets it.
     vars(importlib.import_module("test.support"))["use_resources"] = ["cpu", "subprocess", "walltime"]
     hide_missing_protocol()
+    for name in OTHER_FAMILIES:
+        vars(socket).pop(name, None)
     suite = unittest.defaultTestLoader.loadTestsFromName(f"test.{module}")
     results = dict.fromkeys(names_in(suite), "passed")
     outcome = unittest.TextTestRunner(verbosity=2).run(suite)
