@@ -1,5 +1,6 @@
 #include "read/reader.h"
 
+#include "facts/snapshot.h"
 #include "facts/text.h"
 #include "read/clean.h"
 #include "read/formats.h"
@@ -30,12 +31,14 @@ Reader::Reader(facts::Facts& facts) : facts_(facts) {
 
 void Reader::take(std::string_view raw, std::string_view name, std::uint64_t number, int depth) {
   // JSON goes first as it came: cleaning would turn a curly quote inside a string into its end.
-  auto inner = depth < kMaxJsonDepth ? text_in_json(facts::trim(raw)) : std::nullopt;
+  const bool may_hold_json = depth < kMaxJsonDepth && !relayed_.is_open();
+  auto inner = may_hold_json ? text_in_json(facts::trim(raw)) : std::nullopt;
   std::string_view text;
   if (!inner) {
     clean(raw, cleaned_);
     text = line_numbers_.strip(without_prefixes(cleaned_));
-    if (depth < kMaxJsonDepth && text.size() != facts::trim(raw).size()) inner = text_in_json(text);
+    if (relayed_.takes(text)) return;
+    if (may_hold_json && text.size() != facts::trim(raw).size()) inner = text_in_json(text);
   }
   if (inner) {
     LineSplitter splitter([&](std::string_view line, std::uint64_t) { take(line, name, number, depth + 1); });
@@ -53,6 +56,17 @@ void Reader::take(std::string_view raw, std::string_view name, std::uint64_t num
   }
 }
 
+std::optional<facts::Facts> Reader::take_relayed_report(const std::string& name) {
+  const RelayedReport relayed = std::exchange(relayed_, {});
+  if (!facts::is_snapshot(relayed.text())) return std::nullopt;
+  try {
+    return snapshot_from_text("in " + name, relayed.text());
+  } catch (const InputError& error) {
+    facts_.unchecked.push_back({"a report of gpuwhy", error.what()});
+    return std::nullopt;
+  }
+}
+
 std::optional<facts::Facts> Reader::read_file(const std::string& path, std::uint64_t limit) {
   const std::string name = path == "-" ? "stdin" : path;
   LineSplitter splitter([&](std::string_view line, std::uint64_t number) { take(line, name, number); });
@@ -64,6 +78,7 @@ std::optional<facts::Facts> Reader::read_file(const std::string& path, std::uint
   const InputEnd end = stream_input(path, limit, [&](std::string_view chunk) { catcher.feed(chunk); });
   auto snapshot = catcher.finish();
   splitter.finish();
+  if (auto relayed = take_relayed_report(name); !snapshot) snapshot = std::move(relayed);
   add_plan_in_text(name, start, facts_);
   dispatcher_.end_file();
   if (end.bytes == 0) facts_.unchecked.push_back({name, "it is empty"});
@@ -75,6 +90,7 @@ void Reader::read_text(std::string_view name, std::string_view text) {
   LineSplitter splitter([&](std::string_view line, std::uint64_t number) { take(line, name, number); });
   splitter.feed(text);
   splitter.finish();
+  relayed_ = {};
   dispatcher_.end_file();
 }
 

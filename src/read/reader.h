@@ -9,6 +9,7 @@
 #include "read/clean.h"
 #include "read/dispatcher.h"
 #include "read/input.h"
+#include "read/relayed_report.h"
 
 namespace gpuwhy::read {
 
@@ -25,11 +26,13 @@ class Reader {
 
  private:
   void take(std::string_view raw, std::string_view name, std::uint64_t number, int depth = 0);
+  std::optional<facts::Facts> take_relayed_report(const std::string& name);
 
   facts::Facts& facts_;
   Dispatcher dispatcher_;
   std::string cleaned_;
   LineNumbers line_numbers_;
+  RelayedReport relayed_;
 };
 
 }  // namespace gpuwhy::read

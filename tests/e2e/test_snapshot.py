@@ -241,6 +241,14 @@ class TestReportInALog:
         first = json.loads(gpuwhy("explain", "--format", "json", "-", input=text.encode()).stdout)["findings"][0]
         assert (first["cause"], first["confidence"]) == ("stub-libcuda-loaded", "proved")
 
-    def test_one_that_is_damaged_leaves_the_log_to_be_read(self, reports):
-        text = "start\n" + reports["ok"].replace('"facts"', 'CUDA error: device-side assert triggered\n"facts"')
-        assert b"program-kernel-fault" in gpuwhy("explain", "-", input=text.encode()).stdout
+    @pytest.mark.parametrize("prefix", ["2025-03-01T10:00:00.1234567Z ", "[rank3]: ", "3: ", "trainer-1  | ", ""])
+    def test_is_put_together_from_relayed_lines(self, reports, prefix):
+        lines = ["start", *reports["fault"].splitlines()]
+        lines.insert(30, "step 7 of another rank")
+        text = "".join(f"{prefix}{line}\n" for line in lines)
+        assert b"[stub-libcuda-loaded, proved]" in gpuwhy("explain", "-", input=text.encode()).stdout
+
+    def test_one_that_is_damaged_is_named_and_the_log_is_read(self, reports):
+        text = "CUDA error: device-side assert triggered\n" + reports["fault"].replace('"live": true', '"live": tru')
+        output = gpuwhy("explain", "-", input=text.encode()).stdout
+        assert (b"[program-kernel-fault" in output, b"damaged" in output, b"stub" in output) == (True, True, False)
