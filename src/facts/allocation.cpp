@@ -89,7 +89,8 @@ Owner owner_in_pod(const Facts& facts, const Gpu& gpu) {
   if (const auto names = accepted_entries(list, {}); !names.empty()) return owner_by_names(facts, gpu, names);
   // An image's "all" stays when no GPU was asked for, and NVIDIA's runtime then mounts every one. GKE's plugin leaves
   // the variable alone, and does without that runtime.
-  const bool has_all = list == "all" && !is_confined(facts) && !facts.nvml->library.starts_with("/usr/local/nvidia/");
+  const bool has_all =
+      list.ends_with("all") && !is_confined(facts) && !facts.nvml->library.starts_with("/usr/local/nvidia/");
   if (!has_all && (facts.find_sign("privileged") == nullptr || facts.gpus.size() == 1)) return Owner::kUser;
   // An image may come with a number, but only the user can have put a UUID there.
   const auto entry = entry_of(facts, gpu);

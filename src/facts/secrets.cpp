@@ -1,5 +1,7 @@
 #include "facts/secrets.h"
 
+#include <utility>
+
 #include "facts/text.h"
 
 namespace gpuwhy::facts {
@@ -12,14 +14,19 @@ bool is_quote(char c) { return c == '"' || c == '\''; }
 bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 
 bool is_named_like_secret(std::string_view name) {
-  const auto parts = words(lower(name), "_-.");
-  if (parts.empty()) return false;
-  const std::string& last = parts.back();
-  return is_one_of(last, {"pass", "pw", "pwd", "sig", "auth", "authorization", "pat", "jwt", "dsn"}) ||
-         std::ranges::any_of(
-             std::initializer_list<std::string_view>{"password", "passwd", "passphrase", "token", "secret", "key",
-                                                     "credential", "credentials", "signature", "cookie"},
-             [&](std::string_view end) { return last.ends_with(end); });
+  return std::ranges::any_of(words(lower(name), "_-."), [](const std::string& part) {
+    return is_one_of(part,
+                     {"pass", "pw", "pwd", "sig", "auth", "authorization", "pat", "jwt", "dsn", "tokens", "keys"}) ||
+           part.ends_with("key") || part.ends_with("token") ||
+           contains_any(part, {"passw", "passphrase", "secret", "credential", "signature", "cookie"});
+  });
+}
+
+// Drivers and frameworks put the parts of a message under these names.
+bool is_public_field(std::string_view name) {
+  return is_one_of(lower(name), {"err",  "error", "msg",  "message", "reason", "code",   "status", "result",
+                                 "ret",  "level", "pid",  "name",    "gpu",    "device", "arch",   "version",
+                                 "size", "dtype", "file", "line",    "expr",   "source", "library"});
 }
 
 bool is_public_variable(std::string_view name) {
@@ -99,6 +106,16 @@ bool is_public_host(std::string_view host) {
       [&](const std::string& site) { return host == site || host.ends_with("." + site); });
 }
 
+bool is_small(char c) { return c >= 'a' && c <= 'z'; }
+
+// The names in messages have no digits among letters of both cases, or else have parts.
+bool looks_random(std::string_view name) {
+  constexpr size_t kShortest = 10;
+  name.remove_suffix(name.ends_with('.') ? 1 : 0);
+  return name.size() >= kShortest && name.find_first_of("_.") == kNowhere && std::ranges::any_of(name, is_small) &&
+         std::ranges::any_of(name, is_capital) && std::ranges::count_if(name, is_digit) > 1;
+}
+
 bool has_form_of_token(std::string_view name) {
   constexpr size_t kShortestToken = 19;
   constexpr size_t kShortestDigest = 32;
@@ -159,7 +176,7 @@ class Finder {
   void look_after(size_t begin, std::string_view name) {
     const bool starts_word = begin == 0 || line_[begin - 1] == ' ' || quote_before(begin) != 0;
     const std::string_view stem = name.substr(std::min(name.find_first_not_of('-'), name.size()));
-    if (has_form_of_token(name)) {
+    if (has_form_of_token(name) || (care_ == Care::kOptionsToo && looks_random(stem))) {
       hide(begin, at_, true);
     } else if (line_.substr(at_).starts_with("://")) {
       after_scheme();
@@ -168,10 +185,26 @@ class Finder {
     } else if (is_one_of(name, {"Bearer", "bearer", "Basic"}) && peek(at_) == ' ') {
       hide(at_ + 1, end_of_word(at_ + 1, 0), true);
     } else {
-      after_name(begin, name, is_capital(name.front()) && name.size() > 1 && std::ranges::none_of(name, [](char c) {
-                                return c >= 'a' && c <= 'z';
-                              }));
+      after_name(begin, name, is_variable(name));
     }
+  }
+
+  bool is_variable(std::string_view name) const {
+    if (is_public_field(name)) return false;
+    return care_ == Care::kOptionsToo ? is_letter(name.front())
+                                      : is_capital(name.front()) && std::ranges::none_of(name, is_small);
+  }
+
+  // A value in brackets may have spaces in it.
+  size_t end_of_value(size_t at, char quote) const {
+    int depth = 0;
+    do {
+      const size_t end = end_of_word(at, std::exchange(quote, '\0'));
+      for (const char c : line_.substr(at, end - at))
+        depth += contains("([{", {&c, 1}) ? 1 : contains(")]}", {&c, 1}) ? -1 : 0;
+      at = depth > 0 ? past(end, " ") : end;
+    } while (depth > 0 && at < line_.size());
+    return at;
   }
 
   // A password may hold / and @, so all before the last @ goes.
@@ -193,6 +226,8 @@ class Finder {
     const size_t value = peek(at_) == '=' ? at_ + 1 : past(past(past(at_, "'\""), ","), " ");
     const char open = peek(at_) == '=' ? quote_before(begin) : '\0';
     const bool has_value = value > at_ && (peek(at_) == '=' || peek(value) != '-');
+    // Slurm's partition.
+    if (name == "-p" && is_for_slurm_) return;
     if (is_one_of(name, {"-e", "-x", "--env", "--build-arg", "--export", "--set", "--from-literal"})) {
       if (has_value) after_setter(value, open);
     } else if (name.size() > 2 && name.starts_with("-p") && care_ == Care::kOptionsToo) {
@@ -210,30 +245,46 @@ class Finder {
     const size_t begin = past(word, "'\"");
     at_ = begin;
     while (is_in_name(peek(at_))) ++at_;
-    if (peek(at_) == '=' && !is_public_variable(line_.substr(begin, at_ - begin))) {
+    const bool has_value =
+        peek(at_) == '=' || (begin > word && contains(line_.substr(begin, end_of_word(word, open) - begin), "="));
+    if (has_value && !is_public_variable(line_.substr(begin, at_ - begin))) {
       hide(at_ + 1, end_of_word(word, open));
-    } else if (peek(at_) != '=') {
+    } else if (!has_value) {
       at_ = begin;
     }
   }
 
-  void after_name(size_t begin, std::string_view name, bool is_variable) {
-    const size_t closed = past(at_, "\\'\"]");
+  void after_name(size_t begin, std::string_view name, bool is_unknown) {
+    const size_t closed = is_quote(peek(past(at_, "\\"))) ? past(at_, "\\'\"]") : at_;
     const size_t sign = past(closed, " ");
     const bool is_assigned = peek(sign) == '=' && peek(sign + 1) != '=';
     if (!is_assigned && (peek(sign) != ':' || peek(sign + 1) == ':')) return;
-    // "NVRM: ..." and "Result = PASS" are messages, not settings.
+    if (!is_assigned && sign == at_ && peek(sign + 1) != ' ' && hide_password_before_host(sign + 1)) return;
+    // "NVRM: ...", "Result = PASS" and "in the forward pass: ..." are messages, not settings.
     const bool is_setting = (is_assigned && sign == at_) || closed > at_;
-    const bool is_secret = is_named_like_secret(name);
-    if (!is_secret && !(is_variable && is_setting && !is_public_variable(name))) return;
+    const bool is_secret =
+        is_named_like_secret(name) &&
+        (is_assigned || closed > at_ ||
+         !is_one_of(lower(name), {"pass", "key", "token", "tokens", "keys", "signature"}) || begin <= 2);
+    if (!is_secret && !(is_unknown && is_setting && !is_public_variable(name))) return;
     const size_t value = sign == at_ && is_assigned ? sign + 1 : past(sign + 1, " ");
     // In YAML and in a header the value has no quotes round its spaces.
     const bool takes_rest = is_secret && !is_assigned && closed == at_;
-    hide(value, takes_rest ? line_.size() : end_of_word(value, closed > at_ ? '\0' : quote_before(begin)), is_secret);
+    hide(value, takes_rest ? line_.size() : end_of_value(value, closed > at_ ? '\0' : quote_before(begin)), is_secret);
+  }
+
+  // As in user:password@host.
+  bool hide_password_before_host(size_t at) {
+    constexpr size_t kLongest = 128;
+    const std::string_view rest = line_.substr(at, kLongest);
+    const size_t mark = rest.substr(0, rest.find(' ')).rfind('@');
+    if (mark != kNowhere) hide(at, at + mark, true);
+    return mark != kNowhere;
   }
 
   std::string_view line_;
   Care care_;
+  bool is_for_slurm_ = contains_any(line_, {"srun ", "salloc ", "sbatch ", "#SBATCH "});
   size_t at_ = 0;
   std::vector<Span> spans_;
 };

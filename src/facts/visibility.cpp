@@ -53,6 +53,9 @@ Change selecting(const Facts& facts, const Gpu& gpu) {
 }
 
 std::optional<Change> showing_allocation(const Facts& facts) {
+  const auto given = facts.allocation ? facts.allocation->first_list : std::nullopt;
+  if (facts.find_sign("other-scheduler") != nullptr && !accepted_entries(given.value_or(""), {}).empty())
+    return Change{{{"CUDA_VISIBLE_DEVICES", given}}};
   std::vector<std::string> own;
   for (Gpu gpu : facts.gpus) {
     gpu.ordinal.reset();

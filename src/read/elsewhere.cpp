@@ -22,8 +22,13 @@ bool may_be_inside(const std::vector<Scene>& scenes, const Scene& failing) {
 
 // A client on the host prints the errors of a server in a container.
 bool may_serve(const Scene& container, const Scene& failing) {
-  return container.container.is_detached && !container.container.is_service &&
-         !facts::starts_with_any(failing.command, {"python", "nvidia-smi", "torchrun", "./"});
+  const std::string start = facts::lower(container.command);
+  const bool has_use_for_gpu =
+      facts::contains_any(start, {"cuda", "nvidia", "nvcr", "gpu", "torch", "tensorflow", "triton", "llm", "llama",
+                                  "inference", "diffusion", "whisper"});
+  const bool is_client = facts::contains_any(failing.command, {"curl", "wget", "client", "localhost", "ollama"});
+  return container.container.is_detached && !container.container.is_service && (has_use_for_gpu || is_client) &&
+         !failing.command.starts_with("nvidia-smi");
 }
 
 }  // namespace

@@ -22,6 +22,18 @@ class Quotable {
     return facts::without_spans(whole_, spans_, {first + shift_, last + shift_});
   }
 
+  // A message that stands in a value is what the reader has come for.
+  void show(size_t begin, size_t end) {
+    const facts::Span message{begin + shift_, end + shift_};
+    const auto holder = std::ranges::find_if(
+        spans_, [&](const facts::Span& span) { return span.begin <= message.begin && message.begin < span.end; });
+    if (begin == end || holder == spans_.end()) return;
+    const facts::Span after{message.end, holder->end, holder->is_secret};
+    holder->end = message.begin;
+    if (after.begin < after.end) spans_.insert(holder + 1, after);
+    std::erase_if(spans_, [](const facts::Span& span) { return span.begin == span.end; });
+  }
+
  private:
   std::string whole_;
   size_t shift_;
@@ -56,7 +68,8 @@ facts::Origin Line::origin(facts::Strength strength) const {
 }
 
 std::string Line::quote(size_t begin, size_t end) const {
-  const Quotable line(*this);
+  Quotable line(*this);
+  line.show(begin, end);
   std::string all = line.part(0, text.size());
   if (all.size() <= kQuotedBytes) return all;
   const size_t start = line.part(0, begin).size();

@@ -25,23 +25,32 @@ bool ends_with_boot(const std::string& cause) {
                            "uvm-unavailable", "gpu-memory-held", "program-kernel-fault"});
 }
 
-// Whether this sign could not be seen while that cause held.
-bool disproves(const Sign& good, const std::string& cause) {
+bool is_inside(const Scene* scene) { return scene != nullptr && scene->kind >= Scene::Kind::kContainer; }
+
+// Whether `good` could not be seen while the cause of `bad` held, whichever program printed it.
+bool disproves(const Sign& good, const Sign& bad, const Scene& turn) {
+  const std::string cause = usual_cause_of(bad.id);
   if (cause.empty() || good.origin.strength == facts::Strength::kProse) return false;
-  const knowledge::Layer layer = knowledge::cause(cause).layer;
-  if (good.id == "smi-works") {
-    return facts::is_one_of(cause, {"gpu-absent", "gpu-fell-off-bus", "gpu-init-failed", "driver-not-installed",
-                                    "driver-module-not-built", "secure-boot-blocks-module", "gpu-held-by-other-driver",
-                                    "wrong-module-flavor", "driver-version-mismatch"});
-  }
-  // CUDA starts on a GPU that is hot or has bad memory, and in a program whose libraries are fine.
-  return good.id == "cuda-works" && (layer <= knowledge::Layer::kDriver || cause == "cpu-only-build") &&
-         !facts::is_one_of(cause, {"gpu-memory-fault", "gpu-throttled", "gpu-link-degraded", "driver-too-old"});
+  const bool stops_the_driver =
+      facts::is_one_of(cause, {"gpu-absent", "gpu-fell-off-bus", "gpu-init-failed", "driver-not-installed",
+                               "driver-module-not-built", "secure-boot-blocks-module", "gpu-held-by-other-driver",
+                               "wrong-module-flavor", "driver-version-mismatch", "container-toolkit-missing"});
+  if (good.id != "cuda-works") return good.id == "smi-works" && stops_the_driver;
+  // Each framework is built with CUDA or without, so only its own word counts.
+  const auto names_torch = [](const std::string& text) { return facts::contains(facts::lower(text), "torch"); };
+  if (cause == "cpu-only-build") return names_torch(bad.text) && names_torch(good.text) && names_torch(turn.command);
+  // Short of a reboot, it takes the same program to show that what stopped only that program is gone.
+  const bool stops_cuda =
+      facts::is_one_of(cause, {"uvm-unavailable", "driver-bad-state", "fabric-manager-not-ready"}) ||
+      knowledge::cause(cause).layer == knowledge::Layer::kAccess;
+  return turn.kind == Scene::Kind::kCure ? stops_the_driver && facts::contains(bad.text, "NVML")
+                                         : stops_the_driver || stops_cuda;
 }
 
 class Past {
  public:
-  Past(const std::vector<Scene>& scenes, const Facts& facts) : scenes_(scenes), facts_(facts) {
+  Past(const std::vector<Scene>& scenes, const Scene& file, const Facts& facts)
+      : scenes_(scenes), file_(file), facts_(facts) {
     for (const Sign& sign : facts.signs) {
       if (is_trouble(sign) || knowledge::sign_kind(sign.id).faint) troubles_.push_back(sign);
     }
@@ -59,28 +68,31 @@ class Past {
   // The position from which it is over, or 0.
   std::uint64_t end_of(const Sign& sign) const {
     const std::uint64_t last = last_position_of(sign);
-    if (const std::uint64_t said = said_to_work_after(last); said != 0) return said;
+    if (is_said_to_work() && file_.holds(sign.origin.position)) return file_.end - 1;
     const Scene* own = scene_at(scenes_, last);
+    const bool can_be_cured = !names_missing_gpu(sign);
+    bool is_in_same_log = true;
     for (const Scene& turn : scenes_) {
-      const bool is_turn =
-          turn.kind == Scene::Kind::kCure || turn.kind == Scene::Kind::kReboot || turn.kind == Scene::Kind::kBoot;
-      if (!is_turn || turn.begin <= last || turn.file_begin > last) continue;
-      if (is_disproved(sign, own, turn) || (is_repeated_well(own, turn) && !is_asked_about(turn)) ||
-          is_superseded(sign, turn))
-        return turn.begin;
+      if (turn.begin <= last || turn.file_begin > last) continue;
+      // A log that is pasted after an error may well have begun before it.
+      is_in_same_log &= turn.kind == Scene::Kind::kBoot;
+      const bool is_next_boot = is_in_same_log && (turn.is_journals || facts::contains(sign.text, "NVRM"));
+      if (!is_next_boot && turn.kind != Scene::Kind::kCure && turn.kind != Scene::Kind::kReboot) continue;
+      const bool is_cured =
+          can_be_cured && !is_asked_about(turn) && (is_disproved(sign, own, turn) || is_repeated_well(sign, own, turn));
+      if (is_cured || is_superseded(sign, turn)) return turn.begin;
     }
     return 0;
   }
 
-  // Nothing follows but the words that all is well.
-  std::uint64_t said_to_work_after(std::uint64_t position) const {
+  // The file ends with the words that all is well.
+  bool is_said_to_work() const {
     const Sign* said = facts_.find_sign("said-working");
-    if (said == nullptr || comes_back() || last_position_of(*said) < position) return 0;
-    return has_trouble(last_position_of(*said) + 1, UINT64_MAX) ? 0 : last_position_of(*said);
+    return said != nullptr && !comes_back() && last_position_of(*said) == file_.end - 1;
   }
 
  private:
-  // People who must reboot again and again ask why.
+  // People who must reboot again and again ask why, and so do those whom the cure has not helped.
   bool comes_back() const {
     return facts_.find_sign("stops-after-a-while") != nullptr || facts_.find_sign("said-recurring") != nullptr;
   }
@@ -92,37 +104,55 @@ class Past {
         troubles_, [&](const Sign& sign) { return sign.origin.position < end && last_position_of(sign) >= begin; });
   }
 
-  static bool is_same_place(const Scene* a, const Scene* b) {
-    const auto is_inside = [](const Scene* one) { return one != nullptr && one->kind >= Scene::Kind::kContainer; };
-    return is_inside(a) == is_inside(b) &&
-           (a == nullptr || b == nullptr || a->host.empty() || b->host.empty() || a->host == b->host);
+  // After the reboot the other GPUs are listed, and this one is not.
+  bool names_missing_gpu(const Sign& sign) const {
+    static const knowledge::Regex address(R"([0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2})");
+    const auto match = address.find(sign.text);
+    const auto has_address = [](const facts::Gpu& gpu) { return !gpu.pci.empty(); };
+    return match && std::ranges::any_of(facts_.gpus, has_address) &&
+           std::ranges::find(facts_.gpus, facts::pci_key((*match)[0]), &facts::Gpu::pci) == facts_.gpus.end();
+  }
+
+  bool is_same_place(const Scene* earlier, const Scene* later, std::uint64_t since) const {
+    if (later == nullptr || is_inside(earlier) != is_inside(later)) return false;
+    if (earlier != nullptr && !earlier->host.empty() && !later->host.empty()) return earlier->host == later->host;
+    return std::ranges::none_of(scenes_, [&](const Scene& scene) {
+      return scene.kind == Scene::Kind::kMove && scene.begin > since && scene.begin <= later->begin;
+    });
   }
 
   bool is_disproved(const Sign& sign, const Scene* own, const Scene& turn) const {
+    // The module that is loaded at a boot is the one that is installed.
+    if (turn.kind == Scene::Kind::kBoot && sign.id == "api-mismatch") return true;
     // Whoever cures a program's error shows that program again, and nvidia-smi may have worked all along.
     const bool needs_cuda = turn.kind == Scene::Kind::kCure && own != nullptr && !own->command.empty() &&
-                            !facts::contains(own->command, "nvidia-smi");
-    const std::string cause = usual_cause_of(sign.id);
-    return !is_asked_about(turn) && std::ranges::any_of(facts_.signs, [&](const Sign& good) {
+                            !facts::contains_any(own->command, {"nvidia-smi", "dmesg", "modprobe"}) && !is_inside(own);
+    if ((sign.origin.place == facts::Place::kContainer) != is_inside(own)) return false;
+    return std::ranges::any_of(facts_.signs, [&](const Sign& good) {
       const std::uint64_t at = last_position_of(good);
-      if (at <= turn.begin || at >= turn.file_end || (needs_cuda && good.id != "cuda-works")) return false;
-      return disproves(good, cause) && is_same_place(own, scene_at(scenes_, at)) &&
-             (sign.origin.place == facts::Place::kContainer) ==
-                 (own != nullptr && own->kind >= Scene::Kind::kContainer);
+      if (at <= turn.begin || at >= turn.file_end || (needs_cuda && good.id != "cuda-works") ||
+          !disproves(good, sign, turn))
+        return false;
+      const Scene* later = scene_at(scenes_, at);
+      const bool needs_root = good.id == "cuda-works" && later != nullptr && later->command.starts_with("sudo ");
+      return !needs_root && is_same_place(own, later, last_position_of(sign));
     });
   }
 
   // The last time that the same command was given, it printed something, and not this.
-  bool is_repeated_well(const Scene* own, const Scene& turn) const {
+  bool is_repeated_well(const Sign& sign, const Scene* own, const Scene& turn) const {
     if (own == nullptr || own->command.empty()) return false;
     const auto again = std::find_if(scenes_.rbegin(), scenes_.rend(), [&](const Scene& scene) {
-      return scene.file_begin == own->file_begin && scene.command == own->command && scene.host == own->host;
+      return scene.file_begin == own->file_begin && scene.command == own->command;
     });
-    if (again->begin <= turn.begin || again->end <= again->begin + 1) return false;
+    if (again->begin <= turn.begin || !is_same_place(own, &*again, own->begin)) return false;
+    // A program may go on without the GPU, or fail later. But it is past an import that was fatal.
+    const bool was_at_import = sign.text.starts_with("ImportError");
     // What follows a command may be words such as "the same again", so it must show a GPU at work, or another error.
-    return std::ranges::any_of(facts_.signs, [&](const Sign& sign) {
-      return again->holds(last_position_of(sign)) && sign.origin.strength != facts::Strength::kProse &&
-             (is_trouble(sign) || facts::is_one_of(sign.id, {"smi-works", "cuda-works", "program-goes-on"}));
+    return std::ranges::any_of(facts_.signs, [&](const Sign& other) {
+      return again->holds(last_position_of(other)) && other.origin.strength != facts::Strength::kProse &&
+             (is_trouble(other) || facts::is_one_of(other.id, {"smi-works", "cuda-works"}) ||
+              (other.id == "program-goes-on" && was_at_import));
     });
   }
 
@@ -145,6 +175,7 @@ class Past {
   }
 
   const std::vector<Scene>& scenes_;
+  const Scene& file_;
   const Facts& facts_;
   std::vector<Sign> troubles_;
 };
@@ -189,10 +220,10 @@ const Scene* scene_at(const std::vector<Scene>& scenes, std::uint64_t position) 
   return found == scenes.end() ? nullptr : &*found;
 }
 
-void drop_what_is_over(const std::vector<Scene>& scenes, Facts& facts) {
+void drop_what_is_over(const std::vector<Scene>& scenes, const Scene& last_file, Facts& facts) {
   if (scenes.empty() && facts.find_sign("said-working") == nullptr) return;
   const Facts told = facts;
-  const Past past(scenes, told);
+  const Past past(scenes, last_file, told);
   std::optional<Sign> first_over;
   std::vector<std::pair<const Scene*, std::uint64_t>> ends;
   const auto is_over = [&](const Sign& sign) {
@@ -216,7 +247,7 @@ void drop_what_is_over(const std::vector<Scene>& scenes, Facts& facts) {
   if (facts.find_sign("crash") == nullptr)
     std::erase_if(facts.crashes, [&](const facts::Crash& crash) { return is_beside_one(crash.origin.position); });
   drop_outdated_facts(facts, ends.front().second);
-  if (past.said_to_work_after(0) != 0)
+  if (past.is_said_to_work())
     facts.add_sign({"cuda-works", told.find_sign("said-working")->text, "", told.find_sign("said-working")->origin});
   facts.add_sign({"trouble-is-over", first_over->text, "", first_over->origin});
 }

@@ -18,13 +18,15 @@ struct Scene {
     kCure,      // it installs, sets or restarts something
     kReboot,
     kBoot,           // a log's mark that the machine or the module has started anew
+    kMove,           // to another machine, user or environment
     kContainer,      // it starts a container
     kIntoContainer,  // it enters one, or shows its log
   };
 
   Kind kind = Kind::kQuestion;
-  std::string command;  // kept only to compare: it may hold secrets
-  std::string host;     // of the prompt, if that names one
+  std::string command;       // kept only to compare: it may hold secrets
+  std::string host;          // of the prompt, with the environment that it names
+  bool is_journals = false;  // a boot that is marked so for every program, not only for the kernel
   ContainerCommand container;
   std::uint64_t begin = 0;  // positions
   std::uint64_t end = 0;
@@ -35,7 +37,7 @@ struct Scene {
 };
 
 // An error that is over leaves the sign "trouble-is-over" behind.
-void drop_what_is_over(const std::vector<Scene>& scenes, facts::Facts& facts);
+void drop_what_is_over(const std::vector<Scene>& scenes, const Scene& last_file, facts::Facts& facts);
 void drop_other_containers(const std::vector<Scene>& scenes, facts::Facts& facts);
 
 std::uint64_t last_position_of(const facts::Sign& sign);

@@ -9,19 +9,35 @@ namespace {
 
 using knowledge::Regex;
 
-// A log may begin or end with a report, so both ends must be one's.
+// Ranks may have added several, and a log or the user's notes may stand between or after them.
+bool is_run_of_reports(std::string_view text, const Regex& opening, bool (*is_whole)(std::string_view)) {
+  for (size_t start = 0; start < text.size();) {
+    const auto own = opening.find(text, start);
+    if (!own || own->begin != start) return false;
+    const auto next = opening.find(text, own->end);
+    const size_t end = next ? next->begin : text.size();
+    if (!is_whole(facts::trim(text.substr(start, end - start)))) return false;
+    start = end;
+  }
+  return true;
+}
+
 bool is_text_report(std::string_view text) {
   static const Regex headline(
-      R"(^(?:.{1,300}\s(?:exited\swith\sstatus\s\d|was\sended\sby\ssignal\s\d|has\sprinted\snothing\sfor\s|died\sof\s)|The job was looked at))");
+      R"((?m:^)(?:\S.{0,300}\s(?:exited\swith\sstatus\s\d|was\sended\sby\ssignal\s\d|has\sprinted\snothing\sfor\s|died\sof\s)|The job was looked at))");
   static const Regex closing(
       R"((?:\n(?:More: gpuwhy causes\s+[\w-]+|No fault found\.|Nothing points to the GPU\.|The GPU works: .*|Not checked: .*|  (?:Note|Next|Confirm) .*))"
       R"((?:\n  .*)*$))");
-  return headline.matches(text) && closing.matches(text);
+  return is_run_of_reports(text, headline, [](std::string_view one) { return closing.matches(one); });
 }
 
 bool is_markdown_report(std::string_view text) {
-  static const Regex closing(R"(\n(?:- .*|\s*`{3,}|[A-Z].*(?:fault found|the GPU|the cause)\.)$)");
-  return text.starts_with("## gpuwhy: ") && closing.matches(text);
+  static const Regex heading(R"((?m:^)## gpuwhy: \w+)");
+  static const Regex other_heading(R"(\n##? )");
+  static const Regex closing(
+      R"((?:\n### Notes\n(?:\n- .*)+|\n- \*\*(?:user|admin)\*\*.*|\n\s*`{3,}|\n[A-Z].*(?:fault found|the GPU|the cause)\.|\n### Next step\n\n.*)$)");
+  return is_run_of_reports(text, heading,
+                           [](std::string_view one) { return closing.matches(one) && !other_heading.matches(one); });
 }
 
 // One that is cut short counts too.
@@ -29,7 +45,8 @@ bool is_json_document(std::string_view text) {
   if (text.starts_with("```json\n"))
     text = facts::trim(text.substr(text.find('\n'), text.rfind("\n```") - text.find('\n')));
   try {
-    return facts::is_snapshot(text) && facts::snapshot_within(text).size() == text.size();
+    return facts::contains_any(text, {facts::kSnapshotMark, "\"next_step\""}) && facts::is_snapshot(text) &&
+           facts::snapshot_within(text).size() == text.size();
   } catch (const facts::SnapshotError&) {
     return false;
   }

@@ -146,6 +146,13 @@ class TestOtherSchedulers:
         machine.env |= {job: "7", "CUDA_VISIBLE_DEVICES": "1"}
         assert machine.run("sh", "-c", f"CUDA_VISIBLE_DEVICES={later} gpuwhy; true").context_attempts == attempts
 
+    def test_a_list_that_the_job_empties_is_given_back(self, job):
+        machine = working_machine([T4, T4])
+        machine.env |= {job: "7", "CUDA_VISIBLE_DEVICES": "1"}
+        result = machine.run("sh", "-c", "CUDA_VISIBLE_DEVICES= gpuwhy --format json; exit $?")
+        leading(result, "visible-devices-hides-gpu")
+        assert commands(result)[0] == "export CUDA_VISIBLE_DEVICES=1"
+
 
 class TestSlurmJobWithoutVariables:
     """As after ssh into one's own job, or where Slurm does not manage GPUs."""

@@ -38,7 +38,9 @@ def test_the_jobs_own_log_is_added_to(shell, tmp_path, report, redirection):
     [
         ("train.sh", "#!/bin/sh\npython train.py\n"),
         ("notes.txt", "precious\n"),
-        ("config.json", '{"schema": 1, "lr": 3}\n'),
+        ("result.json", '{"schema": 1, "status": "done"}\n'),
+        ("why.md", "## gpuwhy: ok\n\nNo fault found.\n\n- ask the administrator\n"),
+        ("job.log", "a exited with status 0.\n\nNo fault found.\nstep 1\nb exited with status 0.\n\nNo fault found.\n"),
         ("job.log", "step 1\nseq exited with status 0.\n\nNo fault found.\n"),
         ("job.log", "seq exited with status 0.\n\nNo fault found.\nstep 1\n"),
     ],

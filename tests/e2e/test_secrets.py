@@ -32,6 +32,12 @@ LINES = [
     f'{ERROR} os.environ["DB"] = "CANARY"',
     f"{ERROR} Authorization: Token CANARY",
     f"{ERROR} at https://hooks.example/CANARY/1",
+    "RUN wandb login CANARY && pip install torch==2.1.0+cpu",
+    "job.sh: line 9: 12 Segmentation fault (core dumped) python t.py CANARY",
+    f'level=error err="{ERROR}" db=CANARY users=["a", "CANARY"]',
+    f"{ERROR} (client me:CANARY@db:5432)",
+    f"I log in with xCANARY42y and get {ERROR}",
+    '$ docker run --env "db url=CANARY" image',
     "ValueError: cannot log in with {CANARY9}",
     "DB='" + "a " * 100 + "CANARY' error: RuntimeError: No CUDA GPUs\nare available",
     "DB='" + "a " * 3900 + "CANARY " * 200 + f"' {ERROR}",
@@ -74,3 +80,8 @@ def test_a_name_below_a_group_is_not_posted(folder):
     machine = working_machine()
     machine.env["LD_LIBRARY_PATH"] = f"{folder}/lib"
     assert "CANARY" not in machine.run("gpuwhy", "snapshot").stdout
+
+
+@pytest.mark.parametrize("line", ["Error in forward pass: {}", "[FATAL]: {}", "{{'ERROR': '{}'}}", "OUTCOME='{}'"])
+def test_the_message_itself_is_never_taken_for_a_value(line):
+    assert "CUDA out of memory" in explained(line.format("CUDA out of memory. Tried to allocate 2.00 GiB"), "text")

@@ -70,6 +70,15 @@ def test_a_fault_to_its_own_user():
     only(machine.check(), "driver-bad-state")
 
 
+@pytest.mark.parametrize("job", [{}, {"SLURM_JOB_ID": "7", "SLURM_JOB_GPUS": "0,1"}])
+def test_a_lost_gpu_is_still_its_users_though_cuda_does_not_list_it(job):
+    machine = BROKEN["NVML's 15"][0]()
+    machine.gpus = machine.gpus[:1]
+    machine.install_libcuda()
+    machine.env |= job | {"CUDA_VISIBLE_DEVICES": "0,1"}
+    only(machine.check(), "gpu-fell-off-bus")
+
+
 def test_what_a_healthy_gpu_answers():
     healthy = replace(H100, recovery_action=0, retirement_pending=False, fabric_state=3)
     assert_ok(working_machine([healthy, replace(healthy, fabric_status=3)]).check())
@@ -120,6 +129,13 @@ class TestGpuThatDidNotStart:
         machine = three_of_four_started()
         machine.add(f"/sys/bus/pci/devices/{pci_address(3)}/{name}", Link(target))
         assert_ok(machine.check())
+
+    def test_one_that_the_driver_did_not_take(self):
+        machine = three_of_four_started()
+        machine.remove(f"/sys/bus/pci/devices/{pci_address(3)}/driver")
+        only(machine.check(), "gpu-init-failed", "warning")
+        machine.write("/dev/kmsg", "4,1,1,-;NVRM: fallen off the bus and is not responding to commands.\n", 0o600)
+        assert pci_address(3) in only(machine.check(), "gpu-fell-off-bus")["evidence"][0]["text"]
 
     def test_one_that_reads_all_ones(self):
         machine = three_of_four_started()

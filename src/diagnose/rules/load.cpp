@@ -45,7 +45,8 @@ void speed(const Case& seen, const Comparison& one, Verdicts& verdicts) {
   if (has_stepped_down)
     text += fmt::format("; under load its link stays at PCIe {}", load->link_generation.value_or(0));
   // Otherwise the limit may lie in the host or its hypervisor.
-  const bool is_the_gpus = one.is_below_siblings() || has_stepped_down || !crosses_link(trial);
+  const bool is_the_gpus =
+      one.is_below_siblings() || (has_stepped_down && load->link_generation == 1) || !crosses_link(trial);
   show(verdicts, crosses_link(trial) ? "gpu-link-degraded" : "gpu-throttled", *one.gpu, text,
        !seen.facts.live ? Standing::kFaultIfItExplains
        : is_the_gpus    ? Standing::kFault

@@ -3,8 +3,8 @@
 
 #include "diagnose/describe.h"
 #include "diagnose/verdict.h"
-#include "facts/allocation.h"
 #include "facts/text.h"
+#include "facts/visibility.h"
 #include "knowledge/hardware.h"
 
 namespace gpuwhy::diagnose {
@@ -27,13 +27,12 @@ class Service {
       // A container that has lost its devices gets the same unknown error, and then CUDA fails too.
       if (outcome.code == kNvmlUnknown && !seen_.has("cuda-works")) continue;
       done.push_back(number);
-      const Gpu* gpu = find([&](const Gpu& one) { return one.index == number; });
-      // NVML lists no GPU that a container was not given.
-      const bool is_given = seen_.has("container") && !seen_.variable("CUDA_VISIBLE_DEVICES");
+      const Gpu* listed = find([&](const Gpu& one) { return one.index == number; });
+      const Gpu gpu = listed == nullptr ? Gpu{.index = number} : *listed;
       verdicts_.push_back({is_lost ? "gpu-fell-off-bus" : "driver-bad-state",
                            outcome.code == kNvmlUnknown ? Stance::kShows : Stance::kCertain,
                            {{name_gpus({number}) + ": " + describe(outcome, knowledge::Api::kNvml), "NVML"}},
-                           standing_of_broken(seen_, is_given || is_users(gpu)),
+                           standing_of_broken(seen_, is_users(&gpu)),
                            {number}});
     }
   }
@@ -85,17 +84,35 @@ class Service {
     if (!device.answers || find([&](const Gpu& one) { return one.pci == key; }) != nullptr) return;
     const facts::Sign* failure = seen_.facts.find_sign("init-adapter-failed");
     const bool is_logged = failure != nullptr && facts::contains(facts::lower(failure->text), key);
-    const auto open = std::ranges::count_if(seen_.facts.device_nodes, [](const facts::DeviceNode& node) {
-      return node.is_gpu() && node.access == facts::Access::kOpens;
-    });
+    const auto& nodes = seen_.facts.device_nodes;
     // A container, a cgroup or a node's mode keeps GPUs from NVML too.
-    if (!is_logged && (open < bound_count() || seen_.has("container"))) return;
+    if (!is_logged && (seen_.has("container") || std::ranges::any_of(nodes, &facts::DeviceNode::is_refused))) return;
+    const bool has_all_nodes = std::ranges::count_if(nodes, &facts::DeviceNode::is_gpu) >= bound_count();
     add("gpu-init-failed", is_logged ? Stance::kCertain : Stance::kShows,
         {fmt::format("the GPU at {} is on the bus, and the driver lists only {} of {}", device.address,
                      seen_.facts.nvml->count.value_or(0), bound_count()),
          "NVML"},
         nullptr);
     if (is_logged) verdicts_.back().evidence.push_back({failure->text, failure->origin.source});
+    // A sandbox may have been given only some of the nodes.
+    if (!is_logged && !has_all_nodes) verdicts_.back().standing = Standing::kWarning;
+  }
+
+  // The driver has taken others of its model, so it is not too old or too new.
+  void unbound(const facts::PciDevice& device) {
+    const auto is_twin = [&](const facts::PciDevice& other) {
+      return is_bound(other) && other.device_id == device.device_id;
+    };
+    if (!device.answers || !device.has_memory || device.is_virtual ||
+        std::ranges::none_of(seen_.facts.pci_devices, is_twin))
+      return;
+    const facts::Sign* dead = seen_.facts.find_sign("dead-at-probe");
+    add(dead != nullptr ? "gpu-fell-off-bus" : "gpu-init-failed", Stance::kShows,
+        {"the GPU at " + device.address + " has no driver, though others of its model have", "/sys/bus/pci/devices"},
+        nullptr);
+    if (dead != nullptr) verdicts_.back().evidence.push_back({dead->text, dead->origin.source});
+    // It may have been released for a virtual machine.
+    if (dead == nullptr) verdicts_.back().standing = Standing::kWarning;
   }
 
   static bool is_bound(const facts::PciDevice& device) { return device.driver == "nvidia" && !device.is_virtual; }
@@ -108,8 +125,12 @@ class Service {
     return found == seen_.gpus().end() ? nullptr : &*found;
   }
 
+  // CUDA does not list one that is lost, and NVML lists none that a container was not given.
   bool is_users(const Gpu* gpu) const {
-    return gpu != nullptr && gpu->ordinal && facts::is_allocated(seen_.facts, *gpu);
+    if (gpu == nullptr || facts::owner_of(seen_.facts, *gpu) == facts::Owner::kOthers) return false;
+    const auto list = seen_.facts.variable("CUDA_VISIBLE_DEVICES");
+    const auto is_its_name = [&](const std::string& entry) { return facts::names_gpu(entry, *gpu); };
+    return gpu->ordinal || !list || std::ranges::any_of(facts::accepted_entries(*list, {}), is_its_name);
   }
 
   void add(const char* cause, Stance stance, Evidence evidence, const Gpu* gpu) {
@@ -139,6 +160,9 @@ void judge_service(const Case& seen, Verdicts& verdicts) {
   // Where CUDA does not start, the log is weighed against that failure, by the other rules.
   if (seen.cuda_failed_to_start()) return;
   for (const facts::Xid& xid : seen.facts.xids) service.logged(xid);
+  for (const facts::PciDevice& device : seen.facts.pci_devices) {
+    if (device.driver.empty()) service.unbound(device);
+  }
   const int listed = seen.facts.nvml->count.value_or(0);
   const bool knows_addresses = std::ranges::none_of(seen.facts.nvml->devices, &facts::Outcome::failed);
   if (listed == 0 || listed >= service.bound_count() || !knows_addresses) return;

@@ -38,7 +38,8 @@ void hidden_by_list(const Case& seen, Verdicts& verdicts) {
                        "inference"};
     const bool agrees = seen.has("smi-works") && seen.cuda_error_is({100, 101});
     if (seen.facts.live && !seen.has("smi-works")) return;
-    if (seen.has("other-scheduler")) {
+    const auto given = seen.facts.allocation ? seen.facts.allocation->first_list : std::nullopt;
+    if (seen.has("other-scheduler") && facts::accepted_entries(given.value_or(""), {}).empty()) {
       likely_fault(verdicts, "job-has-no-gpu", {shown, {"that is how this scheduler gives a job no GPU", "inference"}});
       return;
     }

@@ -15,8 +15,9 @@ Strength strength_of(const Line& line) {
   return listing.matches(line.text) && !facts::contains(line.text, " install ") ? Strength::kOutput : Strength::kProse;
 }
 
-void add_build(Facts& facts, const Line& line, std::string_view build, Strength strength) {
-  if (build == "cpu") facts.add_sign({"cpu-build", line.quote(), "", line.origin(strength)});
+void add_build(Facts& facts, const Line& line, const Match& match, std::string_view build, Strength strength) {
+  if (build == "cpu")
+    facts.add_sign({"cpu-build", line.quote_words(match.begin, match.end), "", line.origin(strength)});
   if (const auto cuda = knowledge::cuda_of_build_tag(build)) facts.build_cuda.add(*cuda, line.origin(strength));
 }
 
@@ -43,7 +44,7 @@ bool read_package(Facts& facts, const Line& line, const Match& match) {
   };
   if (facts.packages.size() < kMaxListed && std::ranges::none_of(facts.packages, same))
     facts.packages.push_back(package);
-  if (name == "torch") add_build(facts, line, package.build, Strength::kOutput);
+  if (name == "torch") add_build(facts, line, match, package.build, Strength::kOutput);
   if (name == "pytorch-cuda" || name == "cudatoolkit" || name.starts_with("nvidia-cuda-runtime")) {
     facts.build_cuda.add(version->release(), line.origin(Strength::kProse));
   }
@@ -65,10 +66,11 @@ void add_packages(Dispatcher& lines, Facts& facts) {
              if (version && facts.packages.size() < kMaxListed) {
                facts.packages.push_back({"torch", *version, facts::lower(match[2].substr(1)), line.origin()});
              }
-             add_build(facts, line, facts::lower(match[2].substr(1)), Strength::kOutput);
+             add_build(facts, line, match, facts::lower(match[2].substr(1)), Strength::kOutput);
            });
-  lines.on(R"(<<pytorch.org/whl/>>(?:nightly/)?(cu\d+)|(?:the|a|from) (<<cu1>>\d\d) (?:wheel|build|index))",
-           [&](const Line& line, const Match& match) { add_build(facts, line, match.caught(), Strength::kProse); });
+  lines.on(
+      R"(<<pytorch.org/whl/>>(?:nightly/)?(cu\d+)|(?:the|a|from) (<<cu1>>\d\d) (?:wheel|build|index))",
+      [&](const Line& line, const Match& match) { add_build(facts, line, match, match.caught(), Strength::kProse); });
   lines.on(R"(<<cupy>>[-_]cuda(1\d)x)", [&](const Line& line, const Match& match) {
     facts.build_cuda.add({facts::leading_int(match[1]).value_or(0), 0}, line.origin(Strength::kProse));
   });

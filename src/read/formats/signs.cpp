@@ -11,9 +11,9 @@ namespace gpuwhy::read {
 namespace {
 
 std::string quote_for(const knowledge::SignKind& kind, const Line& line, const Match& match) {
-  // A faint symptom is any program's error, whose text may hold anything.
-  return kind.shows_trouble() && !kind.faint ? line.quote(match.begin, match.end)
-                                             : line.quote_words(match.begin, match.end);
+  // A faint symptom is any program's error, and after a crash a shell prints the program's arguments.
+  const bool is_message = kind.shows_trouble() && !kind.faint && kind.id != "crash";
+  return is_message ? line.quote(match.begin, match.end) : line.quote_words(match.begin, match.end);
 }
 
 }  // namespace

@@ -12,13 +12,15 @@ constexpr size_t kMaxCommand = 1024;
 
 Scene scene_of(std::string_view command) {
   static const knowledge::Regex reboot(
-      R"(^(?:(?:systemctl )?reboot|shutdown (?:-r|/r)|wsl(?:\.exe)? --shutdown|Restart-Computer)\b)");
+      R"((?:^|&& |; )(?:sudo )?(?:(?:systemctl )?reboot|shutdown (?:-r|/r)|wsl(?:\.exe)? --shutdown|Restart-Computer)\b)");
+  static const knowledge::Regex move(
+      R"(^(?:ssh|su|source|\.|exit|logout|deactivate|workon|srun|salloc|-[is]|\w+ (?:de)?activate|\S+\\activate\S*)(?: |$))");
   static const knowledge::Regex start(R"(^(?:docker|podman) run )");
   static const knowledge::Regex entry(
       R"(^(?:docker|podman|kubectl|singularity|apptainer|enroot)[ -](?:exec|attach|logs|start|compose|shell|run|build))");
   static const knowledge::Regex cure(
-      R"(^(?:export|unset|set|source|modprobe|rmmod|ldconfig|usermod|nvidia-ctk|kill|pkill|ln|rm|mv|ulimit|module (?:load|unload))\b)"
-      R"(|^\S+ (?:\S+ ){0,3}?(?:(?:re|un|auto)?install|remove|purge|upgrade|restart|start|activate|add|sync|-S\w*)\b)");
+      R"(^(?:export|unset|set|modprobe|rmmod|ldconfig|usermod|nvidia-ctk|kill|pkill|ln|rm|mv|ulimit|module (?:load|unload))\b)"
+      R"(|^\S+ (?:\S+ ){0,3}?(?:(?:re|un|auto)?install|remove|purge|upgrade|restart|start|add|sync|-S\w*)\b|NVIDIA-Linux\S*\.run)");
   if (command.starts_with("sudo ")) command.remove_prefix(std::string_view("sudo ").size());
   Scene scene;
   if (start.matches(command)) {
@@ -27,6 +29,8 @@ Scene scene_of(std::string_view command) {
     scene.kind = Scene::Kind::kIntoContainer;
   } else if (reboot.matches(command)) {
     scene.kind = Scene::Kind::kReboot;
+  } else if (move.matches(command)) {
+    scene.kind = Scene::Kind::kMove;
   } else if (cure.matches(command)) {
     scene.kind = Scene::Kind::kCure;
   }
@@ -53,16 +57,18 @@ class Story {
     scene.command = command.substr(0, kMaxCommand);
     if (const size_t at = prompt.find('@'); at != std::string_view::npos)
       scene.host = prompt.substr(at + 1, prompt.find_first_of(": ]", at) - at - 1);
+    if (line.text.starts_with('(')) scene.host += line.text.substr(0, line.text.find(')'));
     add(std::move(scene), line);
   }
 
   void end_file() {
-    file_begin_ = lines_.position() + 1;
+    const Scene file{.begin = file_begin_, .end = lines_.position() + 1};
+    file_begin_ = file.end;
     for (Scene& scene : scenes_) {
       if (scene.end == 0) scene.end = file_begin_;
       if (scene.file_end == 0) scene.file_end = file_begin_;
     }
-    drop_what_is_over(scenes_, facts_);
+    drop_what_is_over(scenes_, file, facts_);
     drop_other_containers(scenes_, facts_);
   }
 
@@ -82,12 +88,17 @@ void add_story(Dispatcher& lines, Facts& facts) {
   lines.on(R"(^(?:\([\w .-]+\) )?(\[[^\]]{1,80}\]|\S{0,120}@[^$#]{1,120}|[~/]\S{0,120}|)(?:<<$ >>|<<# >>)([\w./].*))",
            command);
   lines.on(R"(^(?:\([\w .-]+\) )?((?:PS )?[A-Z]<<:\>>[^>]{0,160})> ?(\S.*))", command);
+  lines.on(R"(^(<<➜ >>\S+ (?:git:\S+ (?:✗ )?)?|<<❯ >>|\S{1,80}@\S{1,80} (?:\S+ )?<<% >>)([\w./].*))", command);
   // People also paste the commands without their prompt.
   lines.on(R"(^()!?((?:sudo )?(?-i:(?:<<docker >>|<<podman >>)(?:run|exec|logs) .*|<<nvidia-smi>>|<<reboot>>)"
            R"(|<<python>>3? (?:-c |-m |\S+\.py\b).*|(?:pip3?|conda|apt|apt-get|dnf)<< install >>.*))$)",
            command);
   lines.on(R"(^-- (?:<<Boot >>[0-9a-f]{32}|<<Reboot>>) --$|^<<Linux version >>\d|^<<NVRM: loading NVIDIA>>)",
-           [story](const Line& line, const Match&) { story->add({.kind = Scene::Kind::kBoot}, line); });
+           [story](const Line& line, const Match&) {
+             story->add({.kind = Scene::Kind::kBoot, .is_journals = line.text.starts_with("--")}, line);
+           });
+  lines.on(R"(^(?:after (?:a |the |I )?|(?:then )?I )<<reboot>>(?:ed|ing)?(?: the \w+)?[.:]?$)",
+           [story](const Line& line, const Match&) { story->add({.kind = Scene::Kind::kReboot}, line); });
 }
 
 }  // namespace gpuwhy::read
