@@ -32,6 +32,12 @@ std::optional<Step> best_question(const Case& seen, const Diagnosis& diagnosis) 
 std::optional<Step> choose_step(const Case& seen, const Diagnosis& diagnosis) {
   if (diagnosis.status == Status::kOk || diagnosis.status == Status::kWarning) return std::nullopt;
   if (seen.facts.program && !seen.facts.live && diagnosis.findings.empty()) return std::nullopt;
+  if (facts::is_allocation_unknown(seen.facts) && !seen.is_failing() && diagnosis.status == Status::kUnknown) {
+    return Step{std::string("GPUs are reachable, but nothing says that this ") + (seen.has("cluster") ? "job" : "pod") +
+                    " was given one, so none was tried. If one is yours, put its UUID in CUDA_VISIBLE_DEVICES and "
+                    "check again. This lists them.",
+                "nvidia-smi -L"};
+  }
   if (seen.facts.test && !seen.is_failing() && diagnosis.status == Status::kUnknown) return std::nullopt;
   if (seen.has("waits-for-ranks") && diagnosis.status != Status::kFault)
     return Step{
@@ -44,12 +50,6 @@ std::optional<Step> choose_step(const Case& seen, const Diagnosis& diagnosis) {
         "which.",
         "export CUDA_LAUNCH_BLOCKING=1"};
   if (diagnosis.findings.empty() || diagnosis.findings.front().severity == Severity::kWarning) {
-    if (facts::is_allocation_unknown(seen.facts)) {
-      return Step{
-          "This privileged pod sees every GPU of the node, and nothing says which is its own. Put its UUID in place of "
-          "UUID.",
-          "CUDA_VISIBLE_DEVICES=UUID gpuwhy check"};
-    }
     for (const facts::Framework& framework : seen.facts.frameworks) {
       if (framework.failure() == nullptr || !seen.facts.python) continue;
       return Step{"The driver works. Repeat the step that failed, to see its whole error.",

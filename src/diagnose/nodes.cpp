@@ -38,8 +38,8 @@ const Finding* first_real(const facts::Facts& facts, const Diagnosis& diagnosis)
 
 void count_tried(const facts::Facts& facts, NodeVerdict& verdict) {
   // A container or a job sees the whole bus, though it may open only its own GPUs.
-  const auto on_bus = std::ranges::count_if(
-      facts.pci_devices, [](const facts::PciDevice& device) { return !device.is_switch && device.driver == "nvidia"; });
+  const auto on_bus =
+      std::ranges::count_if(facts.pci_devices, [](const facts::PciDevice& device) { return device.is_bound(); });
   verdict.gpus = static_cast<int>(std::max(on_bus, std::ssize(facts.gpus)));
   if (!facts.cuda) return;
   verdict.gpus_tried = static_cast<int>(std::ranges::count_if(

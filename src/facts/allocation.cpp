@@ -30,8 +30,7 @@ bool has_mig(const Facts& facts) {
 bool is_confined(const Facts& facts) {
   const auto open = std::ranges::count_if(
       facts.device_nodes, [](const DeviceNode& node) { return node.is_gpu() && node.access == Access::kOpens; });
-  const auto on_bus = std::ranges::count_if(
-      facts.pci_devices, [](const PciDevice& one) { return one.driver == "nvidia" && !one.is_virtual; });
+  const auto on_bus = std::ranges::count_if(facts.pci_devices, &PciDevice::is_bound);
   return open > 0 && open < on_bus;
 }
 
@@ -91,19 +90,24 @@ Owner owner_in_pod(const Facts& facts, const Gpu& gpu) {
   // the variable alone, and does without that runtime.
   const bool has_all =
       list.ends_with("all") && !is_confined(facts) && !facts.nvml->library.starts_with("/usr/local/nvidia/");
-  if (!has_all && (facts.find_sign("privileged") == nullptr || facts.gpus.size() == 1)) return Owner::kUser;
-  // An image may come with a number, but only the user can have put a UUID there.
-  const auto entry = entry_of(facts, gpu);
-  return entry && !leading_int(*entry) ? Owner::kUser : Owner::kUnknown;
+  const bool sees_others = has_all || (facts.find_sign("privileged") != nullptr && facts.gpus.size() > 1);
+  return sees_others ? Owner::kUnknown : Owner::kUser;
+}
+
+Owner owner_by_scheduler(const Facts& facts, const Gpu& gpu) {
+  if (facts.variable("SLURM_JOB_ID")) return owner_under_slurm(facts, gpu);
+  if (facts.find_sign("other-scheduler") != nullptr) return owner_by_first_list(facts, gpu);
+  return facts.find_sign("kubernetes") == nullptr ? Owner::kUser : owner_in_pod(facts, gpu);
 }
 
 }  // namespace
 
 Owner owner_of(const Facts& facts, const Gpu& gpu) {
   if (!facts.live || !facts.nvml) return Owner::kUser;
-  if (facts.variable("SLURM_JOB_ID")) return owner_under_slurm(facts, gpu);
-  if (facts.find_sign("other-scheduler") != nullptr) return owner_by_first_list(facts, gpu);
-  return facts.find_sign("kubernetes") == nullptr ? Owner::kUser : owner_in_pod(facts, gpu);
+  const Owner owner = owner_by_scheduler(facts, gpu);
+  // An image or a script may come with a number, but only someone who has looked can have put a UUID there.
+  const auto entry = entry_of(facts, gpu);
+  return owner == Owner::kUnknown && entry && !leading_int(*entry) ? Owner::kUser : owner;
 }
 
 bool is_allocation_unknown(const Facts& facts) {

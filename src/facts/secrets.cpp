@@ -261,7 +261,7 @@ class Finder {
     if (!is_assigned && (peek(sign) != ':' || peek(sign + 1) == ':')) return;
     if (!is_assigned && sign == at_ && peek(sign + 1) != ' ' && hide_password_before_host(sign + 1)) return;
     // "NVRM: ...", "Result = PASS" and "in the forward pass: ..." are messages, not settings.
-    const bool is_setting = (is_assigned && sign == at_) || closed > at_;
+    const bool is_setting = (is_assigned && sign == at_) || (closed > at_ && !is_letter(peek(past(sign + 1, " "))));
     const bool is_secret =
         is_named_like_secret(name) &&
         (is_assigned || closed > at_ ||

@@ -28,7 +28,7 @@ bool ends_with_boot(const std::string& cause) {
 bool is_inside(const Scene* scene) { return scene != nullptr && scene->kind >= Scene::Kind::kContainer; }
 
 // Whether `good` could not be seen while the cause of `bad` held, whichever program printed it.
-bool disproves(const Sign& good, const Sign& bad, const Scene& turn) {
+bool disproves(const Sign& good, const Scene& question, const Sign& bad, const Scene& turn) {
   const std::string cause = usual_cause_of(bad.id);
   if (cause.empty() || good.origin.strength == facts::Strength::kProse) return false;
   const bool stops_the_driver =
@@ -38,7 +38,8 @@ bool disproves(const Sign& good, const Sign& bad, const Scene& turn) {
   if (good.id != "cuda-works") return good.id == "smi-works" && stops_the_driver;
   // Each framework is built with CUDA or without, so only its own word counts.
   const auto names_torch = [](const std::string& text) { return facts::contains(facts::lower(text), "torch"); };
-  if (cause == "cpu-only-build") return names_torch(bad.text) && names_torch(good.text) && names_torch(turn.command);
+  if (cause == "cpu-only-build")
+    return names_torch(bad.text) && names_torch(question.command) && names_torch(turn.command);
   // Short of a reboot, it takes the same program to show that what stopped only that program is gone.
   const bool stops_cuda =
       facts::is_one_of(cause, {"uvm-unavailable", "driver-bad-state", "fabric-manager-not-ready"}) ||
@@ -52,7 +53,7 @@ class Past {
   Past(const std::vector<Scene>& scenes, const Scene& file, const Facts& facts)
       : scenes_(scenes), file_(file), facts_(facts) {
     for (const Sign& sign : facts.signs) {
-      if (is_trouble(sign) || knowledge::sign_kind(sign.id).faint) troubles_.push_back(sign);
+      if (is_trouble(sign)) troubles_.push_back(sign);
     }
     for (const facts::Xid& xid : facts.xids) {
       if (auto sign = as_sign(xid)) troubles_.push_back(std::move(*sign));
@@ -97,11 +98,10 @@ class Past {
     return facts_.find_sign("stops-after-a-while") != nullptr || facts_.find_sign("said-recurring") != nullptr;
   }
 
-  bool is_asked_about(const Scene& turn) const { return comes_back() && !has_trouble(turn.begin, UINT64_MAX); }
-
-  bool has_trouble(std::uint64_t begin, std::uint64_t end) const {
-    return std::ranges::any_of(
-        troubles_, [&](const Sign& sign) { return sign.origin.position < end && last_position_of(sign) >= begin; });
+  bool is_asked_about(const Scene& turn) const {
+    return comes_back() && std::ranges::none_of(troubles_, [&](const Sign& sign) {
+             return sign.origin.strength != facts::Strength::kProse && sign.origin.position > turn.begin;
+           });
   }
 
   // After the reboot the other GPUs are listed, and this one is not.
@@ -114,7 +114,7 @@ class Past {
   }
 
   bool is_same_place(const Scene* earlier, const Scene* later, std::uint64_t since) const {
-    if (later == nullptr || is_inside(earlier) != is_inside(later)) return false;
+    if (is_inside(earlier) != is_inside(later)) return false;
     if (earlier != nullptr && !earlier->host.empty() && !later->host.empty()) return earlier->host == later->host;
     return std::ranges::none_of(scenes_, [&](const Scene& scene) {
       return scene.kind == Scene::Kind::kMove && scene.begin > since && scene.begin <= later->begin;
@@ -130,12 +130,11 @@ class Past {
     if ((sign.origin.place == facts::Place::kContainer) != is_inside(own)) return false;
     return std::ranges::any_of(facts_.signs, [&](const Sign& good) {
       const std::uint64_t at = last_position_of(good);
-      if (at <= turn.begin || at >= turn.file_end || (needs_cuda && good.id != "cuda-works") ||
-          !disproves(good, sign, turn))
-        return false;
       const Scene* later = scene_at(scenes_, at);
-      const bool needs_root = good.id == "cuda-works" && later != nullptr && later->command.starts_with("sudo ");
-      return !needs_root && is_same_place(own, later, last_position_of(sign));
+      if (at <= turn.begin || at >= turn.file_end || later == nullptr || (needs_cuda && good.id != "cuda-works"))
+        return false;
+      const bool needs_root = good.id == "cuda-works" && later->command.starts_with("sudo ");
+      return !needs_root && disproves(good, *later, sign, turn) && is_same_place(own, later, last_position_of(sign));
     });
   }
 
@@ -163,7 +162,7 @@ class Past {
     return std::ranges::any_of(troubles_, [&](const Sign& other) {
       // A file without commands or boots is as recent as anything.
       const bool is_later = last_position_of(other) > turn.begin || last_position_of(other) < turn.file_begin;
-      if (!is_later || !is_trouble(other) || other.origin.strength == facts::Strength::kProse) return false;
+      if (!is_later || other.origin.strength == facts::Strength::kProse) return false;
       // What lies above the driver cannot follow from what the kernel said in another boot.
       const std::string cause = usual_cause_of(other.id);
       const bool is_above = !cause.empty() && knowledge::cause(cause).layer >= knowledge::Layer::kLibraries;

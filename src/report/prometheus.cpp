@@ -24,13 +24,20 @@ std::string prometheus(const facts::Facts& facts, const diagnose::Diagnosis& dia
                         name(finding.severity), name(finding.confidence));
   }
   gauge("gpus", "The GPUs that the driver lists.");
-  text += fmt::format("gpuwhy_gpus {}\n", facts.gpus.size());
+  // A GPU has a record for each MIG instance that CUDA lists, and a series may stand only once.
+  const auto is_further_instance = [&](const facts::Gpu& gpu) {
+    return gpu.index && &*std::ranges::find(facts.gpus, gpu.index, &facts::Gpu::index) != &gpu;
+  };
+  text += fmt::format("gpuwhy_gpus {}\n", std::ranges::count_if(facts.gpus, std::not_fn(is_further_instance)));
   gauge("gpu_works", "1 if a kernel ran on the GPU, 0 if that failed. Absent if it was not tried.");
+  std::map<int, bool> works;
   for (const facts::Outcome& outcome : facts.cuda ? facts.cuda->devices : std::vector<facts::Outcome>()) {
     const facts::Gpu* gpu = facts.gpu_with_ordinal(outcome.gpu.value_or(-1));
     if (gpu != nullptr && outcome.result != facts::Result::kSkipped)
-      text += fmt::format("gpuwhy_gpu_works{{gpu=\"{}\"}} {:d}\n", gpu->number(), !outcome.failed());
+      works.try_emplace(gpu->number(), true).first->second &= !outcome.failed();
   }
+  for (const auto& [number, all_work] : works)
+    text += fmt::format("gpuwhy_gpu_works{{gpu=\"{}\"}} {:d}\n", number, all_work);
   return text;
 }
 

@@ -86,6 +86,13 @@ class TestMig:
         assert_ok(result)
         assert [gpu["mig"] for gpu in result.report["facts"]["gpus"]] == [True] * 3
 
+    def test_they_make_one_series_for_prometheus(self):
+        lines = self.showing(0, 1, 2).run("gpuwhy", "check", "--format", "prometheus").stdout.splitlines()
+        assert [line for line in lines if line.startswith("gpuwhy_gpu")] == [
+            "gpuwhy_gpus 1",
+            'gpuwhy_gpu_works{gpu="0"} 1',
+        ]
+
     def test_instances_that_may_not_be_listed_are_not_missing(self):
         refusal = Fault("nvmlDeviceGetMigDeviceHandleByIndex", "error", code=4)
         assert_ok(working_machine([replace(H100, mig_instances=1)], faults=[refusal]).check())
@@ -176,6 +183,10 @@ class TestSlurmJobWithoutVariables:
 
     def test_the_user_may_then_name_a_gpu(self):
         assert set(self.job().run(*TEST, "--gpus", "1").context_attempts) == {1}
+        machine = self.job()
+        assert "UUID" in machine.check().report["next_step"]["text"]
+        machine.env["CUDA_VISIBLE_DEVICES"] = gpu_uuid(1)
+        assert machine.check().contexts == [1]
 
     def test_gets_the_gpus_that_slurm_names(self):
         result = self.job("gpu:t4:1(IDX:0)").check()

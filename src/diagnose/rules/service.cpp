@@ -101,7 +101,7 @@ class Service {
   // The driver has taken others of its model, so it is not too old or too new.
   void unbound(const facts::PciDevice& device) {
     const auto is_twin = [&](const facts::PciDevice& other) {
-      return is_bound(other) && other.device_id == device.device_id;
+      return other.is_bound() && other.device_id == device.device_id;
     };
     if (!device.answers || !device.has_memory || device.is_virtual ||
         std::ranges::none_of(seen_.facts.pci_devices, is_twin))
@@ -115,8 +115,9 @@ class Service {
     if (dead == nullptr) verdicts_.back().standing = Standing::kWarning;
   }
 
-  static bool is_bound(const facts::PciDevice& device) { return device.driver == "nvidia" && !device.is_virtual; }
-  std::ptrdiff_t bound_count() const { return std::ranges::count_if(seen_.facts.pci_devices, is_bound); }
+  std::ptrdiff_t bound_count() const {
+    return std::ranges::count_if(seen_.facts.pci_devices, &facts::PciDevice::is_bound);
+  }
 
  private:
   template <typename Test>
@@ -167,7 +168,7 @@ void judge_service(const Case& seen, Verdicts& verdicts) {
   const bool knows_addresses = std::ranges::none_of(seen.facts.nvml->devices, &facts::Outcome::failed);
   if (listed == 0 || listed >= service.bound_count() || !knows_addresses) return;
   for (const facts::PciDevice& device : seen.facts.pci_devices) {
-    if (Service::is_bound(device)) service.unlisted(device);
+    if (device.is_bound()) service.unlisted(device);
   }
 }
 
