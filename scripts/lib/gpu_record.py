@@ -59,7 +59,7 @@ class Recorder:
         values = [plain(one) for one in arguments if isinstance(one, (ctypes.Structure, ctypes.Array))]
         answer = {"call": call, **self.place, "arguments": numbers, "result": result, "values": values}
         print(json.dumps(answer if result == 0 else {**answer, "values": []}), flush=True)
-        return result == 0
+        return bool(result == 0)
 
     def handle(self, call: str, *arguments: Any) -> c_void_p | None:
         found = c_void_p()

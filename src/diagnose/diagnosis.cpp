@@ -24,9 +24,6 @@ Diagnosis diagnose(const facts::Facts& facts) {
   }
   diagnosis.next_step = next_step(seen, diagnosis);
   diagnosis.notes = notes(seen, diagnosis);
-  if (const facts::Sign* over = facts.find_sign("trouble-is-over"))
-    diagnosis.notes.push_back("The text shows that an earlier error is over: " + over->text + " (" +
-                              over->origin.source + ")");
   diagnosis.unchecked = unchecked(seen);
   return diagnosis;
 }

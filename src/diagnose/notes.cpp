@@ -86,7 +86,8 @@ void on_machine(const Case& seen, const Diagnosis& diagnosis, Notes& notes) {
     notes.emplace_back(
         "If your program still fails, that was not reproduced here: start it with gpuwhy run -- COMMAND.");
   }
-  if (const auto* failure = facts.nvml ? facts.nvml->first_failure() : nullptr) {
+  const auto* failure = facts.nvml ? facts.nvml->first_failure() : nullptr;
+  if (failure != nullptr && !names(diagnosis, "gpu-fell-off-bus") && !names(diagnosis, "driver-bad-state")) {
     notes.push_back(fmt::format("CUDA works, but nvidia-smi and other users of NVML may not: {}.",
                                 describe(*failure, knowledge::Api::kNvml)));
   }
@@ -108,7 +109,9 @@ std::string reason(facts::Skip skip) {
     case facts::Skip::kAnotherWorks:
       return "exclusive, and another works";
     case facts::Skip::kInUse:
-      return "in use; --gpus tests it all the same";
+      return "in use; gpuwhy test --gpus tests it all the same";
+    case facts::Skip::kUseUnknown:
+      return "NVML does not tell whether it is in use; gpuwhy test --gpus tests it all the same";
     case facts::Skip::kNotChosen:
       return "not in --gpus";
     default:
@@ -123,6 +126,9 @@ Notes notes(const Case& seen, const Diagnosis& diagnosis) {
   on_versions(seen, diagnosis, all);
   on_gpus(seen, diagnosis, all);
   on_machine(seen, diagnosis, all);
+  if (const facts::Sign* over = seen.sign("trouble-is-over"))
+    all.push_back(
+        fmt::format("The text shows that an earlier error is over: {} ({})", over->text, over->origin.source));
   for (const knowledge::Note& note : knowledge::notes()) {
     if (!seen.facts.live && seen.meets(note.condition)) all.push_back(note.text);
   }

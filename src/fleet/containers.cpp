@@ -2,6 +2,7 @@
 
 #include "facts/text.h"
 #include "fleet/gpu_nodes.h"
+#include "knowledge/hardware.h"
 
 namespace gpuwhy::fleet {
 namespace {
@@ -15,7 +16,7 @@ Requests requests_of(const Json& container) {
   Requests requests;
   for (const char* kind : {"requests", "limits"}) {
     for (const auto& [resource, amount] : at(container, {"resources", kind}).items()) {
-      if (is_gpu_resource(resource) && amount_at(amount, {}) > 0) requests[resource] = amount_at(amount, {});
+      if (knowledge::is_gpu_resource(resource) && amount_at(amount, {}) > 0) requests[resource] = amount_at(amount, {});
     }
   }
   return requests;

@@ -4,6 +4,7 @@
 
 #include "facts/text.h"
 #include "fleet/node_choice.h"
+#include "knowledge/hardware.h"
 
 namespace gpuwhy::fleet {
 namespace {
@@ -27,14 +28,6 @@ bool marks_node_state(std::string_view key) {
 
 }  // namespace
 
-bool is_gpu_resource(std::string_view name) {
-  // NVIDIA's network cards share its prefix.
-  if (name.starts_with("nvidia.com/"))
-    return !facts::contains_any(name, {"rdma", "mlnx", "hostdev", "sriov", "roce", "infiniband", "nvswitch"});
-  return facts::contains(name, "/") && facts::contains_any(name, {"gpu", "vcuda"}) &&
-         !facts::contains_any(name, {"amd.com", "intel.com"});
-}
-
 bool is_gpu_portion(std::string_view name) {
   return facts::contains_any(name.substr(name.find('/') + 1), {"mem", "core", "priority"});
 }
@@ -50,7 +43,7 @@ int capacity(const Json& node, const std::string& resource) {
 Words offered_gpu_resources(const Json& node) {
   Words offered;
   for (const auto& [resource, amount] : at(node, {"status", "allocatable"}).items()) {
-    if (is_gpu_resource(resource) && amount_at(amount, {}) > 0) offered.push_back(resource);
+    if (knowledge::is_gpu_resource(resource) && amount_at(amount, {}) > 0) offered.push_back(resource);
   }
   std::ranges::stable_sort(offered, {}, [](const std::string& name) {
     return std::pair(is_gpu_portion(name), !facts::starts_with_any(name, {kWholeGpu, "nvidia.com/mig-"}));

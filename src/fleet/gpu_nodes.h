@@ -9,8 +9,6 @@ namespace gpuwhy::fleet {
 
 inline constexpr const char* kWholeGpu = "nvidia.com/gpu";
 
-// An NVIDIA GPU or a part of one, under any plugin's name for it.
-bool is_gpu_resource(std::string_view name);
 // Memory or cores of a GPU, which sharing schedulers count beside the GPUs themselves.
 bool is_gpu_portion(std::string_view name);
 

@@ -79,6 +79,14 @@ bool is_consumer_gpu(std::string_view name) {
   return consumer.matches(name);
 }
 
+bool is_gpu_resource(std::string_view name) {
+  // NVIDIA's network cards share its prefix.
+  if (name.starts_with("nvidia.com/"))
+    return !facts::contains_any(name, {"rdma", "mlnx", "hostdev", "sriov", "roce", "infiniband", "nvswitch"});
+  return facts::contains(name, "/") && facts::contains_any(name, {"gpu", "vcuda"}) &&
+         !facts::contains_any(name, {"amd.com", "intel.com"});
+}
+
 std::optional<char> vgpu_profile(std::string_view name) {
   static const Regex profile(R"([A-Z]\d+[A-Z]{0,3}(?:-\d)?-\d{1,3}([QCBA])$)");
   const auto match = profile.find(facts::trim(name));

@@ -31,6 +31,8 @@ std::optional<int> memory_gigabytes_per_second(std::string_view name);
 
 // GeForce and Titan cards, which refuse forward compatibility.
 bool is_consumer_gpu(std::string_view name);
+// True for a Kubernetes resource that is an NVIDIA GPU, or a share of one.
+bool is_gpu_resource(std::string_view name);
 // The letter of a vGPU profile: 'C' for "GRID T4-4C".
 std::optional<char> vgpu_profile(std::string_view name);
 

@@ -4,6 +4,7 @@
 
 #include "facts/json.h"
 #include "facts/text.h"
+#include "report/change.h"
 #include "report/json.h"
 #include "report/terminal.h"
 #include "report/words.h"
@@ -23,11 +24,10 @@ void finding_block(Terminal& out, const Finding& finding) {
              is_obvious ? item.text : fmt::format("{} ({})", item.text, item.source));
   }
   if (!finding.fixes.empty()) out.item("Fix", finding.fixes.front().text, finding.fixes.front().command);
-  const auto change = [&](char sign, std::string_view line) {
+  const ShownChange change = shown_change(finding);
+  for (const auto& [sign, line] : change.lines)
     out.command(2, fmt::format("{} {}", sign, facts::trim(line).empty() ? "" : line));
-  };
-  if (!finding.correction.empty()) change('-', finding.line);
-  for (const std::string& line : facts::words(finding.correction, "\n")) change('+', line);
+  if (!change.remark.empty()) out.item("Note", change.remark);
   out.gap();
 }
 

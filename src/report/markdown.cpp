@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "report/change.h"
 #include "report/escape.h"
 #include "report/measurements.h"
 #include "report/program.h"
@@ -32,10 +33,11 @@ class Writer {
       const auto [sentence, to_copy] = parts_of(fix);
       text += fmt::format("- **{}**: {}", who(fix), step(sentence, to_copy, "  "));
     }
-    if (!found.correction.empty()) {
-      std::string change = line("-" + found.line);
-      for (const std::string& added : facts::words(found.correction, "\n")) change += line("+" + added);
-      text += "\n" + code(found.place) + ":\n\n" + markdown_block(change, "diff");
+    if (const ShownChange change = shown_change(found); !change.lines.empty()) {
+      std::string lines;
+      for (const auto& [sign, changed] : change.lines) lines += line(sign + changed);
+      text += "\n" + code(found.place) + ":\n\n" + markdown_block(lines, "diff");
+      if (!change.remark.empty()) text += "\n" + prose(change.remark) + "\n";
     }
     if (!found.admin_message.empty())
       text += "\nFor the administrator:\n\n" + markdown_block(line(found.admin_message), "text");

@@ -85,3 +85,19 @@ def test_a_name_below_a_group_is_not_posted(folder):
 @pytest.mark.parametrize("line", ["Error in forward pass: {}", "[FATAL]: {}", "{{'ERROR': '{}'}}", "OUTCOME='{}'"])
 def test_the_message_itself_is_never_taken_for_a_value(line):
     assert "CUDA out of memory" in explained(line.format("CUDA out of memory. Tried to allocate 2.00 GiB"), "text")
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "json", "sarif"])
+def test_lint_repeats_a_line_only_as_the_correction_for_a_program(tmp_path, form):
+    index = "--extra-index-url https://me:CANARY@index.example/simple"
+    line = f"RUN wandb login CANARY && DB=CANARY pip install torch==2.1.2 torchvision==0.15.2 {index} && rm -r /tmp/a"
+    (tmp_path / "Dockerfile").write_text(f"FROM nvidia/cuda:12.2.2-base-ubuntu22.04\nENV DB=CANARY\n{line}\n")
+    (tmp_path / "job.sbatch").write_text("#!/bin/sh\n#SBATCH -N 1\ntorchrun train.py --key CANARY CANARY\n")
+    command = [BINARY, "lint", "--format", form, tmp_path]
+    report = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    leaks = [line.strip() for line in report.splitlines() if "CANARY" in line]
+    assert "torchvision==0.16.2" in report
+    assert [leak.partition(" wandb")[0] for leak in leaks] == {
+        "json": ['"correction": "RUN'],
+        "sarif": ['"text": "RUN'],
+    }.get(form, [])

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "facts/text.h"
+#include "knowledge/hardware.h"
 #include "read/plans/workloads.h"
 
 namespace gpuwhy::read {
@@ -10,17 +11,18 @@ namespace {
 using facts::contains;
 using facts::contains_any;
 
-bool is_gpu_resource(const std::string& resource) {
+// Another maker's counts too: such a container has not forgotten to ask.
+bool is_any_gpu(const std::string& resource) {
   // "nvidia.com/gpus" is a slip that no node offers.
-  return resource != "nvidia.com/gpus" && contains_any(resource, {"nvidia.com/", "gpu", "vcuda"}) &&
-         !contains_any(resource, {"rdma", "mlnx", "hostdev", "roce", "priority"});
+  return resource != "nvidia.com/gpus" && !contains(resource, "priority") &&
+         (knowledge::is_gpu_resource(resource) || contains(resource, "gpu"));
 }
 
 int gpus_by_resource(const Yaml& resources) {
   int most = 0;
   for (const char* kind : {"limits", "requests"}) {
     for (const auto& [resource, amount] : resources[kind].entries) {
-      if (!is_gpu_resource(resource)) continue;
+      if (!is_any_gpu(resource)) continue;
       const int number = contains(amount->text, ".") ? 1 : facts::leading_int(amount->text).value_or(1);
       // HAMi, Volcano and others count a share of one GPU in percent or in bytes.
       const bool is_share = contains_any(resource, {"mem", "core", "ratio", "koordinator"});
@@ -78,11 +80,11 @@ void note_refusal(const SourceFile& file, const Yaml& resources, Draft& draft) {
     draft.plan.refused_request = {why, "", draft.cite(file.spot(amount.line))};
   };
   for (const auto& [resource, amount] : resources["limits"].entries) {
-    if (is_gpu_resource(resource) && number(*amount) != std::floor(number(*amount)))
+    if (is_any_gpu(resource) && number(*amount) != std::floor(number(*amount)))
       return refuse("asks for " + amount->text + " of " + resource, *amount);
   }
   for (const auto& [resource, amount] : resources["requests"].entries) {
-    if (!is_gpu_resource(resource) || number(*amount) == 0) continue;
+    if (!is_any_gpu(resource) || number(*amount) == 0) continue;
     const Yaml& limit = resources["limits"][resource];
     if (!limit.exists) return note_missing_limit(file, resources, resource, draft);
     if (number(limit) != 0 && number(limit) != number(*amount))
