@@ -63,7 +63,7 @@ void Tracer::on_signal(pid_t thread, const siginfo_t& signal, bool is_wanted) {
   witness_.on_signal(thread, signal, program_);
   const int number = is_wanted ? signal.si_signo : 0;
   const bool is_dealt_with = waits_.on_interruption(thread, number, job_control_.is_followed(thread));
-  let_others_take_signals(thread);
+  last_signal_ = Clock::now();
   resume(thread, is_dealt_with ? 0 : number);
 }
 
@@ -72,7 +72,6 @@ void Tracer::on_trap(pid_t thread, int status) {
   if (is_call_stop(status)) {
     waits_.on_call_stop(thread);
     job_control_.on_call_stop(thread);
-    if (waits_.is_followed(thread)) let_others_take_signals(thread);
   } else if (event == PTRACE_EVENT_STOP) {
     if (!threads_.contains(thread)) {
       on_first_stop(thread);
@@ -130,6 +129,8 @@ bool Tracer::on_exec(pid_t process) {
 }
 
 void Tracer::on_end(pid_t thread) {
+  if (const auto found = threads_.find(thread); found != threads_.end() && found->second.is_first)
+    last_signal_ = Clock::now();
   forkers_.erase(thread);
   forget(thread);
 }
@@ -142,6 +143,8 @@ void Tracer::forget(pid_t thread) {
 }
 
 void Tracer::resume(pid_t thread, int signal) {
+  // Signals come in bursts, and to check at every stop would double the cost of a thread.
+  if (Clock::now() < last_signal_ + kTimeToBeScheduled || waits_.is_followed(thread)) let_others_take_signals(thread);
   const bool stops_at_calls = waits_.is_followed(thread) || job_control_.is_followed(thread);
   if (const auto found = threads_.find(thread); found != threads_.end())
     found->second = {found->second.is_first, Clock::now()};

@@ -58,6 +58,7 @@ class Tracer {
   std::map<pid_t, Thread> threads_;
   size_t later_threads_ = 0;
   std::map<pid_t, pid_t> forkers_;  // for each process, the thread that gets its SIGCHLD
+  Clock::time_point last_signal_;   // that a thread got, or that the end of a process has sent
   NeedsCache needs_;
   Waits waits_;
   JobControl job_control_;
