@@ -51,7 +51,7 @@ need_build_packages() {
 
 need_test_packages() {
   need_build_packages
-  need_packages libgmock-dev librapidcheck-dev python3-jsonschema python3-pytest python3-pytest-xdist python3-pip \
+  need_packages clang libclang-rt-dev libgmock-dev librapidcheck-dev python3-jsonschema python3-pytest python3-pytest-xdist python3-pip \
     ca-certificates mandoc zsh fish
 }
 
