@@ -51,8 +51,8 @@ need_build_packages() {
 
 need_test_packages() {
   need_build_packages
-  need_packages clang libclang-rt-dev libgmock-dev librapidcheck-dev python3-jsonschema python3-pytest python3-pytest-xdist python3-pip \
-    ca-certificates mandoc zsh fish
+  need_packages clang libclang-rt-dev libgmock-dev librapidcheck-dev python3-jsonschema python3-pytest \
+    python3-pytest-xdist python3-pip ca-certificates mandoc zsh fish
 }
 
 # unpack_wheel REQUIREMENT FOLDER

@@ -57,7 +57,8 @@ void add_run(CLI::App& command, RunOptions& options) {
   command.add_option("COMMAND", options.command, "After --: the program and its arguments")->type_name("");
   command.add_flag("--fix", options.fix, "Check first, and apply a proved fix");
   add_seconds(command, "--hang-after", options.hang_seconds, "Report after this long without output");
-  command.add_flag("--kill-on-hang", options.kill_on_hang, "Then end it unless it works; exit with 124")->needs("--hang-after");
+  command.add_flag("--kill-on-hang", options.kill_on_hang, "Then end it unless it works; exit with 124")
+      ->needs("--hang-after");
   command.add_flag("--no-trace", options.no_trace, "No ptrace, so that a debugger can attach");
   command.add_option("--report", options.report, "Report here, not on standard error")->type_name("FILE");
   command.add_option("--pid", options.process, "Take the stacks of a running job")

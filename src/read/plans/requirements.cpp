@@ -9,6 +9,8 @@
 namespace gpuwhy::read {
 namespace {
 
+using Role = facts::PackageSource::Role;
+
 using facts::contains;
 using facts::contains_any;
 using facts::is_one_of;
@@ -61,7 +63,6 @@ bool InstallReader::add_wish(const std::string& text, const Spot& spot, facts::A
 }
 
 void InstallReader::add_option(const PipOption& option, bool is_in_file) {
-  using Role = facts::PackageSource::Role;
   const auto& [name, value, spot] = option;
   facts::Order& order = install_.order;
   if (name == "index-url" && is_in_file && install_.is_uvs()) {
