@@ -57,11 +57,15 @@ class BuildChanger {
         rewrite(ask);
       } else if (stands_against(ask.requirement, installed_, build_, build_tag())) {
         add_line(ask.source, change_.other_lines);
+      } else if (brings_other_build(ask)) {
+        change_.has_index_elsewhere = true;
+        change_.index_line = ask.source;
       }
     }
     add_what_is_left_out();
     if (needs_index_) add_index();
-    if (is_possible && change_.other_lines.empty() && !order_.has_hashes) change_.edit = edit_;
+    if (is_possible && !change_.has_index_elsewhere && change_.other_lines.empty() && !order_.has_hashes)
+      change_.edit = edit_;
     return change_;
   }
 
@@ -73,6 +77,17 @@ class BuildChanger {
   bool is_asked(const std::string& package) const {
     return std::ranges::any_of(
         asks_, [&](const Ask& ask) { return ask.order.get() == &order_ && ask.requirement.name == package; });
+  }
+
+  // A later line takes a companion from the index of another build.
+  bool brings_other_build(const Ask& ask) const {
+    const auto is_others = [&](const PackageSource& source) {
+      const std::string tag = knowledge::index_at(source.address, "torch").tag;
+      return !tag.empty() && tag != build_tag();
+    };
+    return !keeps_build_ && ask.order.get() != &order_ && knowledge::is_companion(ask.requirement.name) &&
+           build_.framework == "torch" && !is_asked(ask.requirement.name) &&
+           std::ranges::any_of(ask.order->sources, is_others);
   }
 
   std::string build_tag() const { return keeps_build_ ? installed_.build : knowledge::build_tag_of(build_.cuda); }
@@ -209,6 +224,16 @@ std::vector<std::string> lines_against(const facts::Plan& plan, const facts::Pac
     if (stands_against(ask.requirement, installed, build, knowledge::build_tag_of(build.cuda)))
       add_line(ask.source, lines);
   }
+  return lines;
+}
+
+std::vector<std::string> lines_tied_to_python(const facts::Plan& plan) {
+  std::vector<std::string> lines;
+  for (const Ask& ask : plan.asks) {
+    if (ask.requirement.is_capped() && knowledge::tie_of(ask.requirement.name, "python") != knowledge::Tie::kNone)
+      add_line(ask.source, lines);
+  }
+  if (!plan.line_with_python_folder.empty()) add_line(plan.line_with_python_folder, lines);
   return lines;
 }
 

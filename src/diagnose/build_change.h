@@ -22,4 +22,7 @@ BuildChange change_of_build(const Case& seen, const std::string& place, const fa
 std::vector<std::string> lines_against(const facts::Plan& plan, const facts::Package& installed,
                                        const knowledge::FrameworkBuild& build);
 
+// The lines that may hold for one release of Python alone.
+std::vector<std::string> lines_tied_to_python(const facts::Plan& plan);
+
 }  // namespace gpuwhy::diagnose

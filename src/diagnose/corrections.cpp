@@ -73,12 +73,26 @@ std::string name_build(const FrameworkBuild& build) {
   return fmt::format("{} {} for CUDA {}", build.framework, build.version.text(), build.cuda.text());
 }
 
-std::string name_other_lines(const std::vector<std::string>& lines) {
+std::string name_lines(const std::vector<std::string>& lines) {
   constexpr size_t kMostNamed = 4;
-  if (lines.empty()) return "";
-  return fmt::format(" What is pinned at {}{} must change with it.",
-                     facts::join({lines.begin(), lines.begin() + std::min(lines.size(), kMostNamed)}, ", "),
-                     lines.size() > kMostNamed ? " and elsewhere" : "");
+  return facts::join({lines.begin(), lines.begin() + std::min(lines.size(), kMostNamed)}, ", ") +
+         (lines.size() > kMostNamed ? " and elsewhere" : "");
+}
+
+std::string name_other_lines(const std::vector<std::string>& lines) {
+  return lines.empty() ? "" : " What is pinned at " + name_lines(lines) + " must change with it.";
+}
+
+// Empty if nothing hangs on the image's Python, or the other image has the same.
+std::string warn_of_python(const Plan& plan, const std::string& image, const std::string& other) {
+  const auto lines = lines_tied_to_python(plan);
+  const auto python_of = [](const std::string& name) {
+    const knowledge::ImageContents contents = knowledge::contents_of_image(name);
+    return contents.python ? contents.python : contents.likely_python;
+  };
+  return lines.empty() || python_of(image) == python_of(other)
+             ? ""
+             : " It has another Python, which what is named at " + name_lines(lines) + " may not suit.";
 }
 
 bool is_condas(const Plan& plan, const std::string& place) {
@@ -102,9 +116,10 @@ void correct_framework_image(const Case& seen, const Plan& plan, const facts::Ba
   const std::string consent = !is_guarded ? ""
                                           : std::string(plan.uses_pip ? " PIP_BREAK_SYSTEM_PACKAGES=1" : "") +
                                                 (plan.uses_uv ? " UV_BREAK_SYSTEM_PACKAGES=1" : "");
-  finding.fixes = {{fmt::format("Start from {}, whose build fits.{}{}", better, name_other_lines(other_lines),
+  const std::string obstacles = name_other_lines(other_lines) + warn_of_python(plan, image.name, better);
+  finding.fixes = {{fmt::format("Start from {}, whose build fits.{}{}", better, obstacles,
                                 consent.empty() ? "" : " Installs in that image need" + consent + ".")}};
-  const std::string line = other_lines.empty() ? with_cuda_image(seen, image, better) : "";
+  const std::string line = obstacles.empty() ? with_cuda_image(seen, image, better) : "";
   if (!line.empty() && (consent.empty() || !facts::trim(line).ends_with('\\')))
     finding.correction = consent.empty() ? line : line + "\nENV" + consent;
 }
@@ -135,8 +150,15 @@ void correct_build(const Case& seen, const Plan& plan, const Package& installed,
   const bool lacks_libraries = !build->brings_cuda && plan.image && plan.image->is_known &&
                                plan.image->cuda.value_or(Version()).major() != build->cuda.major();
   if (lacks_libraries) advice += " It needs an image with the libraries of that CUDA.";
+  // torch refuses to build an extension with an nvcc of another major release.
+  const bool lacks_compiler = build->framework == "torch" && plan.may_compile && plan.image && plan.image->cuda &&
+                              contains(plan.image->name, "devel") && plan.image->cuda->major() != build->cuda.major();
+  if (lacks_compiler)
+    advice += fmt::format(" To compile extensions for it, the image at {} must become one of CUDA {}.",
+                          plan.image->origin.source, build->cuda.text());
   finding.fixes = {{advice, command_for(seen, plan, *build, finding.place)}};
-  if (change.edit && !lacks_libraries) finding.correction = with_edit(line_at(seen, finding.place), *change.edit);
+  if (change.edit && !lacks_libraries && !lacks_compiler)
+    finding.correction = with_edit(line_at(seen, finding.place), *change.edit);
 }
 
 // torch stays as it is, and whether it fits the GPU is another finding's to say.

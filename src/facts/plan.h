@@ -67,6 +67,8 @@ struct Plan {
   std::string mended_request;                // the line of `refused_request`, as it should be
   std::vector<Ask> asks;                     // for frameworks and what is tied to them, in the order of the installs
   std::optional<Version> likely_python;      // the oldest that it may have, where that is not known
+  std::string line_with_python_folder;       // which has the Python's release in its name
+  bool may_compile = false;                  // an extension, with the image's nvcc
   bool uses_conda = false;
   bool uses_pip = false;
   bool uses_uv = false;

@@ -50,6 +50,8 @@ CHOICES = {
     "uv's line beats its file": project(f"{UV} -r r.txt --index-url {CU121}", f"--index-url {CU128}\ntorch"),
     "uv's file": project(f"{UV} -r r.txt", f"--extra-index-url {CU128}\ntorch"),
     "uv syncs": project("RUN uv pip sync r.txt", "torch==2.5.1"),
+    "a later companion brings its own": project(f"{PIP} torch==2.7.1 -i {CU128}\n{PIP} torchvision -i {CU121}"),
+    "also with uv": project(f"{UV} torch==2.7.1 -i {CU128}\n{UV} torchvision -i {CU121}"),
     "a companion decides": project(f"{UV} torchvision==0.22.1 --default-index {CU128}"),
 }
 

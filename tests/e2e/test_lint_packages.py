@@ -120,6 +120,7 @@ def test_a_cpu_build_that_only_assists_another_framework_is_no_fault(tmp_path):
 
 OLD_IMAGE = "FROM pytorch/pytorch:2.2.0-cuda12.1-cudnn8-devel"
 NEW_CUDA = "FROM nvidia/cuda:12.8.1"
+OLD_NVCC = f"FROM nvidia/cuda:11.8.0-devel-ubuntu22.04\nRUN pip install torch==2.7.1 -i {TORCH}/cu118"
 GEFORCE = ("--gpu", "RTX 4090", "--driver", "550")
 CORRECTIONS = {
     "a PyTorch image": (OLD_IMAGE, BLACKWELL, "FROM pytorch/pytorch:2.14.1-cuda13.0-cudnn9-devel"),
@@ -134,6 +135,21 @@ CORRECTIONS = {
         "FROM hub.example.org:5000/pytorch/pytorch:2.9.1-cuda13.0-cudnn9-devel",
     ),
     "with a pin that would bring the old back": (f"{OLD_IMAGE}\nRUN pip install torch==2.2.0", BLACKWELL, None),
+    "with conda's Python at the start": (
+        f'{OLD_IMAGE}\nENTRYPOINT ["/opt/conda/bin/python", "a.py"]',
+        BLACKWELL,
+        "FROM pytorch/pytorch:2.9.1-cuda13.0-cudnn9-devel",
+    ),
+    "with a wheel for its Python": (f"{OLD_IMAGE}\nRUN pip install pandas==1.5.3", BLACKWELL, None),
+    "with its Python's folder": (f"{OLD_IMAGE}\nCOPY a.py /opt/conda/lib/python3.10/", BLACKWELL, None),
+    "a pinned package that holds torch back": (f"{PIP} torch==2.1.2 fastai==2.7.13", BLACKWELL, None),
+    "a companion from the old index later": (
+        f"{PIP} torch==2.7.1 -i {TORCH}/cu126\nRUN pip install torchaudio -i {TORCH}/cu126",
+        BLACKWELL,
+        None,
+    ),
+    "an extension for the old nvcc": (f"{OLD_NVCC}\nRUN pip install --no-build-isolation flash-attn", BLACKWELL, None),
+    "nothing for the old nvcc": (OLD_NVCC, BLACKWELL, f"RUN pip install torch==2.7.1+cu128 -i {CU128}"),
     "a CUDA image": (f"{NEW_CUDA}-cudnn-devel-ubuntu20.04", GEFORCE, "FROM nvidia/cuda:12.4.1-cudnn-devel-ubuntu20.04"),
     "on a system that no older one has": (f"{NEW_CUDA}-base-ubuntu24.04", GEFORCE, None),
     "with parts of its CUDA": (f"{NEW_CUDA}-base-ubuntu22.04\nRUN apt install cuda-nvcc-12-8", GEFORCE, None),

@@ -70,12 +70,21 @@ void pip_config(const Arguments& arguments, bool is_conditional, Variables& vari
   draft.set_variable(name, variables[name], setting[0].second);
 }
 
+// An environment that gets nothing for the GPU is a tool's, unless programs start in it.
+void install_where_told(const ShellCommand& command, const Install& install, Draft& draft) {
+  const Variables& variables = draft.expansion().variables;
+  const std::string target = draft.environments.target_of(command, variables);
+  if (!install.wishes.empty() || (!target.empty() && target == draft.environments.standing(variables)))
+    draft.use_environment(target);
+  draft.install(install);
+}
+
 void pip(const Arguments& arguments, const ShellCommand& command, Variables variables, const FileFinder& find,
          Includes& includes, Draft& draft) {
-  if (const std::string& program = command.words.front().text;
-      program.starts_with('/') && contains(program, "/bin/") && !program.ends_with("/uv"))
-    draft.use_environment(program.substr(0, program.rfind("/bin/")));
-  for (const auto& [name, spot] : after(arguments, {"uninstall"})) draft.uninstall(facts::package_name(name));
+  const Arguments removed = after(arguments, {"uninstall"});
+  if (std::ranges::any_of(removed, [](const auto& one) { return is_of_interest(facts::package_name(one.first)); }))
+    draft.use_environment(draft.environments.target_of(command, draft.expansion().variables));
+  for (const auto& [name, spot] : removed) draft.uninstall(facts::package_name(name));
   const Arguments given = after(arguments, {"install", "sync"});
   if (given.empty()) return;
   Install install;
@@ -109,10 +118,10 @@ void pip(const Arguments& arguments, const ShellCommand& command, Variables vari
     install.reinstalls = true;
     install.is_opaque = true;
   }
-  draft.install(install);
+  install_where_told(command, install, draft);
 }
 
-void conda(const Arguments& arguments, bool is_conditional, Draft& draft) {
+void conda(const Arguments& arguments, const ShellCommand& command, Draft& draft) {
   draft.runs_unread_steps |= arguments.size() > 1 && arguments[1].first == "env";
   Install install;
   bool is_value = false;
@@ -121,7 +130,7 @@ void conda(const Arguments& arguments, bool is_conditional, Draft& draft) {
         !word.starts_with('-'))
       add_conda_package(word, spot, draft, install);
   }
-  if (!is_conditional) draft.install(install);
+  if (!command.is_conditional && has_any(arguments, {"install", "create"})) install_where_told(command, install, draft);
 }
 
 void system_packages(const Arguments& arguments, bool is_conditional, Draft& draft) {
@@ -160,7 +169,8 @@ void note_mentions(const Arguments& arguments, bool is_conditional, Draft& draft
   for (const auto& [word, spot] : arguments) {
     const std::string name(facts::file_name(word));
     draft.mentions_cudnn |= contains(word, "cudnn");
-    draft.plan.uses_conda |= contains(word, "/opt/conda") || is_one_of(program, {"conda", "mamba"});
+    draft.plan.uses_conda |= is_one_of(program, {"conda", "mamba"});
+    draft.note_needs_in(word, spot);
     draft.edits_requirements |= is_one_of(program, {"sed", "grep", "awk"}) && contains(word, "requirements");
     const bool is_run = is_one_of(program, {"sh", "bash"}) || &word == &program;
     const bool installs_driver = name.starts_with("NVIDIA-Linux-") ? !has_any(arguments, {"-x", "--extract-only"})
@@ -175,12 +185,39 @@ void note_mentions(const Arguments& arguments, bool is_conditional, Draft& draft
   }
 }
 
+// It runs the rest of its line here, and as it stands.
+bool is_plain_wrapper(std::string_view program) {
+  return is_one_of(
+      facts::file_name(program),
+      {"sudo", "doas",   "gosu", "su-exec", "runuser",   "setpriv", "timeout", "nice",  "ionice", "nohup",
+       "env",  "stdbuf", "exec", "command", "eatmydata", "chronic", "retry",   "conda", "mamba",  "micromamba"});
+}
+
+// Drops what stands before a `pip install`. Behind a program that is not known, the outcome is not known either.
+void drop_wrapper(Arguments& arguments, ShellCommand& command) {
+  const auto start = std::ranges::adjacent_find(arguments, [](const auto& program, const auto& verb) {
+    const std::string_view name = facts::file_name(program.first);
+    return (is_one_of(name, {"pip", "pip3"}) || name.starts_with("pip3.")) &&
+           is_one_of(verb.first, {"install", "uninstall"});
+  });
+  if (start == arguments.begin() || start == arguments.end() || is_one_of(arguments.front().first, {"echo", "printf"}))
+    return;
+  const auto first = std::ranges::find_if(command.words, [](const Word& word) { return !contains(word.text, "="); });
+  command.is_conditional |= first == command.words.end() || !is_plain_wrapper(first->text);
+  arguments.erase(arguments.begin(), start);
+  arguments.front().first = facts::file_name(arguments.front().first);
+}
+
 // With the commands of each `sh -c` in its place.
 std::vector<ShellCommand> unwrapped(const std::vector<ShellCommand>& commands, const Expansion& expansion) {
   std::vector<ShellCommand> all;
   for (const ShellCommand& command : commands) {
     const auto& words = command.words;
-    const bool is_wrapper = words.size() > 2 && is_one_of(facts::file_name(words.front().text), {"sh", "bash"}) &&
+    const auto is_shell = [](const Word& word) {
+      return is_one_of(facts::file_name(word.text), {"sh", "bash", "su", "runuser"});
+    };
+    const bool is_wrapper = words.size() > 2 && std::ranges::any_of(words, is_shell) &&
+                            (is_shell(words.front()) || is_plain_wrapper(words.front().text)) &&
                             words[words.size() - 2].text.starts_with('-') &&
                             words[words.size() - 2].text.ends_with('c');
     if (!is_wrapper) all.push_back(command);
@@ -203,11 +240,14 @@ void play_commands(const SourceFile& file, const std::vector<ShellCommand>& comm
   const FileFinder find_from_here = [&](const std::string& path) {
     return find(path.starts_with('/') ? path : folder + path);
   };
-  for (const ShellCommand& command : unwrapped(commands, expansion)) {
-    const Arguments arguments = essence(file, command);
+  draft.environments.end_shell();
+  for (ShellCommand& command : unwrapped(commands, expansion)) {
+    Arguments arguments = essence(file, command);
     if (arguments.empty()) continue;
-    const std::string& program = arguments.front().first;
     note_mentions(arguments, command.is_conditional, draft);
+    draft.environments.follow(command);
+    drop_wrapper(arguments, command);
+    const std::string& program = arguments.front().first;
     note_python(command, program, draft);
     for (const Word& word : command.words) draft.note_settings_in(word.text);
     if (program == "export" || program == "unset") add_assignments(command, exported);
@@ -216,7 +256,7 @@ void play_commands(const SourceFile& file, const std::vector<ShellCommand>& comm
     } else if (program.starts_with("pip") && program != "pipx" && program != "pipenv") {
       pip(arguments, command, exported, find_from_here, includes, draft);
     } else if (is_one_of(program, {"conda", "mamba", "micromamba"})) {
-      conda(arguments, command.is_conditional, draft);
+      conda(arguments, command, draft);
     } else if (is_one_of(program, {"apt-get", "apt", "yum", "dnf", "microdnf", "zypper"})) {
       system_packages(arguments, command.is_conditional, draft);
     } else if (is_one_of(program, {"ln", "cp", "rm", "unlink"})) {

@@ -45,6 +45,9 @@ class Player {
       if (instruction.keyword == "run") run(instruction);
       if (instruction.keyword == "cmd" || instruction.keyword == "entrypoint") start(instruction);
       if (instruction.keyword == "workdir") work_in(instruction);
+      if (instruction.keyword == "shell") stage().draft.environments.follow_start_up(instruction.text);
+      if (!stages_.empty() && instruction.keyword != "from")
+        stage().draft.note_needs_in(instruction.text, file_.spot(instruction.line));
     }
     if (stages_.empty()) file_.reject(0, "there is no FROM");
     // It comes last so that a plain build runs it; what is shipped is named with --target.

@@ -110,6 +110,12 @@ void Draft::note_settings_in(std::string_view text) {
   has_uv_settings |= facts::contains(text, "uv.toml");
 }
 
+void Draft::note_needs_in(std::string_view text, const Spot& spot) {
+  plan.uses_conda |= facts::contains_any(text, {"/opt/conda", "conda run", "conda activate", "\"conda\""});
+  plan.may_compile |= facts::contains_any(text, {"--no-build-isolation", "--no-binary", "setup.py", "flash-attn"});
+  if (facts::contains(text, "/lib/python3.")) plan.line_with_python_folder = spot.source;
+}
+
 void Draft::doubt_python() {
   if (python) plan.likely_python = std::exchange(python, std::nullopt);
 }
@@ -118,13 +124,18 @@ void Draft::doubt_packages() {
   for (auto& [name, one] : installed_) one.is_presumed = true;
 }
 
-void Draft::use_environment(const std::string& folder) {
-  if (!environment_.empty() && environment_ != folder) {
-    if (!installed_.empty()) leave_unchecked("the environment " + environment_, "only the last one is judged");
-    installed_.clear();
-    plan.asks.clear();
+void Draft::use_environment(const std::string& name) {
+  if (name == environment_) return;
+  other_environments_[environment_] = {std::exchange(installed_, {}), std::exchange(plan.asks, {})};
+  environment_ = name;
+  if (auto earlier = other_environments_.extract(name)) {
+    installed_ = std::move(earlier.mapped().installed);
+    plan.asks = std::move(earlier.mapped().asks);
+  } else if (!environments.is_isolated(name)) {
+    // It starts with the image's packages, which are then judged here.
+    installed_ = other_environments_[""].installed;
+    plan.asks = other_environments_[""].asks;
   }
-  environment_ = folder;
 }
 
 void Draft::take_packages(const Draft& other) {
@@ -199,7 +210,15 @@ facts::Facts Draft::finish() const {
     if (one.package.version != Version()) facts.packages.push_back(one.package);
   }
   if (python || glibc) facts.python = {.version = python, .glibc = glibc};
-  add_frameworks(facts, facts.plan.emplace(plan));
+  for (const auto& [name, other] : other_environments_) {
+    if (!other.installed.empty() && (!name.empty() || environments.is_isolated(environment_)))
+      facts.unchecked.push_back(
+          {name.empty() ? "the image's own packages" : "the environment " + (is_unknown(name) ? "?" : name),
+           "only the last environment is judged"});
+  }
+  facts::Plan& planned = facts.plan.emplace(plan);
+  planned.may_compile |= runs_unread_steps;
+  add_frameworks(facts, planned);
   return facts;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "facts/facts.h"
+#include "read/plans/environments.h"
 #include "read/plans/install.h"
 #include "read/plans/shell.h"
 #include "read/plans/source_file.h"
@@ -22,6 +23,7 @@ class Draft {
   Draft(facts::PlanKind kind, std::string name, const Spot& spot);
 
   facts::Plan plan;
+  Environments environments;
   std::optional<facts::Version> python;
   std::optional<facts::Version> glibc;
   bool runs_unread_steps = false;  // a script or a build may install anything
@@ -45,14 +47,16 @@ class Draft {
 
   // A text that names one of pip's or uv's configuration files may bring one.
   void note_settings_in(std::string_view text);
+  // Notes what a text needs from the image: its conda, its Python's folder, its compiler.
+  void note_needs_in(std::string_view text, const Spot& spot);
   // After a step that may have brought others.
   void doubt_python();
   void doubt_packages();
 
   void install(const Install& install);
   void uninstall(const std::string& name) { installed_.erase(name); }
-  // Of the folder that pip is called from. What was installed by another is not in this one.
-  void use_environment(const std::string& folder);
+  // Each has packages of its own, and the last one that is used is judged.
+  void use_environment(const std::string& name);
   // After a copy of another stage's Python environment.
   void take_packages(const Draft& other);
 
@@ -64,8 +68,14 @@ class Draft {
   void keep_asks(const Install& install);
   void add_frameworks(facts::Facts& facts, facts::Plan& planned) const;
 
+  struct SetAside {
+    std::map<std::string, Installed> installed;
+    std::vector<facts::Ask> asks;
+  };
+
   facts::Facts facts_;
   std::string environment_;
+  std::map<std::string, SetAside> other_environments_;
   Expansion expansion_;
   std::map<std::string, facts::Origin> variable_origins_;
   std::map<std::string, Installed> installed_;

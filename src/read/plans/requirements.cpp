@@ -28,7 +28,8 @@ std::optional<Requirement> from_wheel(std::string address) {
 }
 
 bool bears_on_corrections(const std::string& package) {
-  return is_of_interest(package) || std::ranges::any_of(knowledge::kFrameworks, [&](std::string_view framework) {
+  return is_of_interest(package) || knowledge::tie_of(package, "python") != knowledge::Tie::kNone ||
+         std::ranges::any_of(knowledge::kFrameworks, [&](std::string_view framework) {
            return knowledge::tie_of(package, framework) != knowledge::Tie::kNone;
          });
 }

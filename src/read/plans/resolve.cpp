@@ -154,7 +154,7 @@ void Draft::install_torch(const Install& install, const Wish& wish) {
   // pip takes the newest torchvision, and then the torch that it asks for.
   const bool is_dragged = wanted.bounds.empty() && !installed_.contains("torchvision") && !earlier.is_condas &&
                           !install.is_condas() && !(plan.image && plan.image->origin.source == earlier.spot.source) &&
-                          !runs_unread_steps && is_plain && std::ranges::any_of(install.wishes, [](const Wish& one) {
+                          !runs_unread_steps && std::ranges::any_of(install.wishes, [](const Wish& one) {
                             return one.requirement.name == "torchvision" && one.requirement.bounds.empty();
                           });
   if (is_met && !is_dragged && !install.reinstalls && !(install.upgrades && is_named && !wanted.pin())) return;

@@ -4,6 +4,18 @@
 #include "knowledge/pattern.h"
 
 namespace gpuwhy::read {
+namespace {
+
+void note_start_up_install(const std::string& command, const Spot& spot, Draft& draft) {
+  static const knowledge::Regex install(
+      R"(\b(?:pip3?|conda|mamba) +install\b[^;&|\n]*(?:torch|tensorflow|jax|cupy|onnxruntime|vllm| -r | --requirement))");
+  draft.note_needs_in(command, spot);
+  if (!facts::contains(command, "install") || !install.matches(command)) return;
+  draft.doubt_packages();
+  draft.leave_unchecked("what the command installs (" + spot.source + ")", "it may replace the image's packages");
+}
+
+}  // namespace
 
 void note_image(const std::string& image, const Spot& spot, Draft& draft) {
   draft.start_from(image, spot);
@@ -36,6 +48,7 @@ void note_command(const SourceFile& file, const Yaml& command, Draft& draft) {
     whole += " " + item->text;
   }
   draft.plan.is_told_to_use_cpu |= chooses_cpu(whole);
+  note_start_up_install(whole, file.spot(command.line), draft);
   if (facts::contains(command.text, "LD_LIBRARY_PATH="))
     draft.set_variable("LD_LIBRARY_PATH", {kUnknown}, file.spot(command.line));
   for (const char* word :
