@@ -53,6 +53,12 @@ WORKLOADS = {
     "a share in percent is one GPU": (limited("tencent.com/vcuda-core", 50), []),
     "a network card": (limited("nvidia.com/hostdev", 1), NO_GPU),
     "half a GPU": (limited("nvidia.com/gpu", 0.5), NO_GPU),
+    "half a GPU in thousandths": (limited("nvidia.com/gpu", "500m"), NO_GPU),
+    "a whole GPU in thousandths": (
+        deployment(container(resources={"limits": {"nvidia.com/gpu": "1000m"}, "requests": {"nvidia.com/gpu": 1}})),
+        [],
+    ),
+    "memory with a unit": (limited("nvidia.com/gpumem", "1.5k"), []),
     "a request unlike its limit": (
         deployment(container(resources={"limits": {"nvidia.com/gpu": 1}, "requests": {"nvidia.com/gpu": 2}})),
         NO_GPU,
@@ -146,12 +152,57 @@ def test_capabilities_do_not_count_with_cdi(tmp_path, text, causes):
         ("deepspeed a.py --accelerator=cpu", []),
         ("conda activate cuda\npip install deepspeed", []),
         ("if command -v nvidia-smi; then nvidia-smi; fi", ["warning"]),
+        ("sbatch --gpus=4 train.sh --device cuda", []),
+        ("sbatch -G 1 <<END\n#!/bin/sh\ntorchrun a.py\nEND", []),
+        ("cat >a.ini <<END\nx\nEND\ntorchrun a.py", ["fault"]),
+        ("nvidia-smi >/dev/null 2>&1 || true", ["warning"]),
+        ("nvidia-smi || exit 1", ["fault"]),
+        ("nvidia-smi\npython a.py --device cpu", []),
+        ("cmake --preset cuda\nmake device=cuda", []),
+        ("python a.py --backend cuda", ["warning"]),
+        ("python -m pip download deepspeed", []),
+        ("srun -l tar czf a.tgz deepspeed\ndu -s deepspeed", []),
+        ("conda run -n deepspeed python a.py", []),
+        ("A=1 srun -n 2 --cpu-bind none /env/bin/deepspeed a.py", ["fault"]),
+        ("apptainer exec --nv a.sif python a.py", ["fault"]),
+        ("python a.py trainer.accelerator=cuda", ["fault"]),
+        ("#SBATCH --gres=gpu:4\n#SBATCH hetjob\n#SBATCH --gres=gpu:0\ntorchrun a.py", []),
+        ("#SBATCH --gres=gpu:4\n#SBATCH --gres=gpu:0\ntorchrun a.py", ["fault"]),
+        ("python a.py --device cpu\ntorchrun b.py", ["fault"]),
+        ("CUDA_VISIBLE_DEVICES= python a.py\ntorchrun b.py", ["fault"]),
+        ("torchrun a.py --device cuda --cpu 8", ["fault"]),
+        ("torchrun a.py --device cuda --backend gloo", ["fault"]),
+        ("torchrun a.py --cpu", []),
+        ("python a.py --device cuda --no-cuda", ["warning"]),
         ("#SBATCH -p a100\ntorchrun a.py", ["warning"]),
     ],
 )
 def test_a_job_without_a_gpu(tmp_path, body, severities):
     result = run_lint(tmp_path, {"a.sbatch": f"#SBATCH -c 4\n{body}"})
     assert found(result) == [("job-has-no-gpu", severity) for severity in severities]
+
+
+PATCH = f"{POD}  - name: a\n    resources: {{limits: {{nvidia.com/gpu: 1}}}}"
+PATCHING = "resources: [a.yaml]\npatches: [{path: patch.yaml}]"
+KUSTOMIZED = {
+    "a patch in a file": ({"a.yaml": NAMED, "kustomization.yaml": PATCHING, "patch.yaml": PATCH}, "warning"),
+    "the image is in the patch": ({"a.yaml": PATCH, "kustomization.yaml": PATCHING, "patch.yaml": NAMED}, "warning"),
+    "an overlay": (
+        {
+            "base/a.yaml": NAMED,
+            "base/kustomization.yaml": "resources: [a.yaml]",
+            "prod/kustomization.yaml": "resources: [../base]\npatches: [{patch: 'path: /limits/nvidia.com~1gpu'}]",
+        },
+        "warning",
+    ),
+    "another patch": ({"a.yaml": NAMED, "kustomization.yaml": PATCHING, "patch.yaml": "replicas: 2"}, "fault"),
+    "another manifest": ({"b.yaml": NAMED, "kustomization.yaml": PATCHING, "patch.yaml": PATCH}, "fault"),
+}
+
+
+@pytest.mark.parametrize(("files", "severity"), KUSTOMIZED.values(), ids=KUSTOMIZED)
+def test_a_kustomization_may_add_the_request(tmp_path, files, severity):
+    assert found(run_lint(tmp_path, files)) == [("container-has-no-gpu", severity)]
 
 
 def test_a_job_that_chooses_the_cpu_is_left_alone_on_named_hardware(tmp_path):

@@ -3,6 +3,7 @@
 
 #include "facts/text.h"
 #include "knowledge/hardware.h"
+#include "knowledge/pattern.h"
 #include "read/plans/workloads.h"
 
 namespace gpuwhy::read {
@@ -18,12 +19,25 @@ bool is_any_gpu(const std::string& resource) {
          (knowledge::is_gpu_resource(resource) || contains(resource, "gpu"));
 }
 
+// As Kubernetes writes amounts: "2", "0.5", "500m", "1e0", "4Ki". Empty for a placeholder.
+std::optional<double> quantity_of(const Yaml& amount) {
+  static const knowledge::Regex quantity(R"(^(\+?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)(?-i:([numkKMGTPE])(i)?)?$)");
+  const auto match = quantity.find(amount.text);
+  if (!match) return std::nullopt;
+  const double number = std::strtod(match->text(1).c_str(), nullptr);
+  if ((*match)[2].empty()) return number;
+  const char prefix = (*match)[2] == "k" ? 'K' : (*match)[2].front();
+  const int power = static_cast<int>(std::string_view("num KMGTPE").find(prefix)) - 3;
+  const double scale = std::pow((*match)[3].empty() ? 1000.0 : 1024.0, std::abs(power));
+  return power < 0 ? number / scale : number * scale;
+}
+
 int gpus_by_resource(const Yaml& resources) {
   int most = 0;
   for (const char* kind : {"limits", "requests"}) {
     for (const auto& [resource, amount] : resources[kind].entries) {
       if (!is_any_gpu(resource)) continue;
-      const int number = contains(amount->text, ".") ? 1 : facts::leading_int(amount->text).value_or(1);
+      const int number = static_cast<int>(std::ceil(std::min(quantity_of(*amount).value_or(1), 1e6)));
       // HAMi, Volcano and others count a share of one GPU in percent or in bytes.
       const bool is_share = contains_any(resource, {"mem", "core", "ratio", "koordinator"});
       most = std::max(most, is_share ? std::min(number, 1) : number);
@@ -72,16 +86,15 @@ void note_missing_limit(const SourceFile& file, const Yaml& resources, const std
 
 // The API server's rules for a resource that is not Kubernetes' own.
 void note_refusal(const SourceFile& file, const Yaml& resources, Draft& draft) {
-  const auto number = [](const Yaml& amount) {
-    const bool is_plain = amount.text.find_first_not_of("0123456789.") == std::string::npos;
-    return is_plain ? std::strtod(amount.text.c_str(), nullptr) : 0;
-  };
+  const auto number = [](const Yaml& amount) { return quantity_of(amount).value_or(0); };
   const auto refuse = [&](const std::string& why, const Yaml& amount) {
     draft.plan.refused_request = {why, "", draft.cite(file.spot(amount.line))};
   };
-  for (const auto& [resource, amount] : resources["limits"].entries) {
-    if (is_any_gpu(resource) && number(*amount) != std::floor(number(*amount)))
-      return refuse("asks for " + amount->text + " of " + resource, *amount);
+  for (const char* kind : {"limits", "requests"}) {
+    for (const auto& [resource, amount] : resources[kind].entries) {
+      if (is_any_gpu(resource) && number(*amount) != std::floor(number(*amount)))
+        return refuse("asks for " + amount->text + " of " + resource, *amount);
+    }
   }
   for (const auto& [resource, amount] : resources["requests"].entries) {
     if (!is_any_gpu(resource) || number(*amount) == 0) continue;

@@ -18,6 +18,8 @@ void note_variable(const std::string& name, const std::string& value, const Spot
 void note_gpu_request(const SourceFile& file, const Yaml& pod, const Yaml& annotations, const Yaml& container,
                       Draft& draft);
 void note_keys(const Yaml& container, Draft& draft);
+// True if a kustomization nearby may add a request for a GPU to this manifest, or uses it as a patch.
+bool may_be_patched(const SourceFile& file, const Includes& includes);
 
 // True if these words of a command keep the program on the CPU.
 bool chooses_cpu(std::string_view command);

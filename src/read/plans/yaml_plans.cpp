@@ -55,6 +55,12 @@ std::vector<Draft> read_yaml_plans(const SourceFile& file, Includes& includes) {
     std::ranges::move(found, std::back_inserter(drafts));
     if (drafts.size() > kMostContainersInFile) file.reject(document->line, "it has more than 10,000 containers");
   }
+  const auto lacks_gpu = [](const Draft& draft) {
+    return draft.plan.kind == facts::PlanKind::kPod && draft.plan.gpus == 0 && draft.plan.gpu_hint;
+  };
+  if (std::ranges::any_of(drafts, lacks_gpu) && may_be_patched(file, includes)) {
+    for (Draft& draft : drafts) draft.plan.may_get_gpu_otherwise |= lacks_gpu(draft);
+  }
   return drafts;
 }
 
