@@ -176,6 +176,8 @@ class Finder {
   void look_after(size_t begin, std::string_view name) {
     const bool starts_word = begin == 0 || line_[begin - 1] == ' ' || quote_before(begin) != 0;
     const std::string_view stem = name.substr(std::min(name.find_first_not_of('-'), name.size()));
+    // An image's digest is public.
+    if (line_.substr(0, begin).ends_with("@sha256:")) return;
     if (has_form_of_token(name) || (care_ == Care::kOptionsToo && looks_random(stem))) {
       hide(begin, at_, true);
     } else if (line_.substr(at_).starts_with("://")) {
@@ -278,8 +280,9 @@ class Finder {
     constexpr size_t kLongest = 128;
     const std::string_view rest = line_.substr(at, kLongest);
     const size_t mark = rest.substr(0, rest.find(' ')).rfind('@');
-    if (mark != kNowhere) hide(at, at + mark, true);
-    return mark != kNowhere;
+    if (mark == kNowhere || line_.substr(at + mark).starts_with("@sha256:")) return false;
+    hide(at, at + mark, true);
+    return true;
   }
 
   std::string_view line_;

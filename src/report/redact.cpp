@@ -115,10 +115,11 @@ std::string Redactor::operator()(std::string_view text) {
     for (auto match = regex.find(result); match;) {
       const std::string_view value = match->caught();
       const size_t at = value.data() - result.data();
-      const std::string replacement =
-          facts::is_one_of(value, {"kubernetes", "$USER"}) || (kind == "ADDRESS" && follows_library(result, at))
-              ? std::string(value)
-              : stand_in(kind, value);
+      const bool is_image_digest = std::string_view(result).substr(0, at).ends_with("@sha256:");
+      const std::string replacement = is_image_digest || facts::is_one_of(value, {"kubernetes", "$USER"}) ||
+                                              (kind == "ADDRESS" && follows_library(result, at))
+                                          ? std::string(value)
+                                          : stand_in(kind, value);
       result.replace(at, value.size(), replacement);
       match = regex.find(result, at + replacement.size());
     }

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from linting import BLACKWELL, run_lint
 from machine import BINARY, working_machine
 
 ERROR = "RuntimeError: No CUDA GPUs are available"
@@ -101,3 +102,50 @@ def test_lint_repeats_a_line_only_as_the_correction_for_a_program(tmp_path, form
         "json": ['"correction": "RUN'],
         "sarif": ['"text": "RUN'],
     }.get(form, [])
+
+
+PIP = "FROM python:3.12-slim\nRUN pip install torch==2.7.1"
+IMAGE = "nvidia/cuda:12.8.1-base-ubuntu24.04"
+CHANGES = [
+    ("Dockerfile", f"{PIP} six # key CANARY", "- RUN pip install torch==2.7.1 six # ...\n"),
+    ("Dockerfile", f"{PIP}&&wandb login canary", "- RUN pip install torch==2.7.1&&...\n"),
+    ("Dockerfile", f"{PIP};get nvidia/torch canary", "- RUN pip install torch==2.7.1;...\n"),
+    ("Dockerfile", f"{PIP} --proxy me:CANARY@proxy:80 --client-key canary", "- RUN pip install torch==2.7.1 ...\n"),
+    ("Dockerfile", f"{PIP} --extra-index-url https://a.example/CANARY/simple", "https://a.example/..."),
+    ("Dockerfile", f"{PIP} 'a @ https://me:CANARY&,CANARY@a.example/a.whl?a=1&b=CANARY'", "torch==2.7.1+cu128"),
+    ("requirements.txt", "torch==2.7.1  # CANARY", "+ torch==2.7.1+cu128  # ...\n"),
+    ("a.sbatch", "#SBATCH -c 8 --comment=CANARY\ntorchrun a.py", "+ #SBATCH -c 8 ...\n  + #SBATCH --gres=gpu:1\n"),
+    (
+        "compose.yaml",
+        f"services:\n  a:\n    image: {IMAGE}\n    gpus: all\n"
+        "    environment: {A: CANARY, LD_LIBRARY_PATH: '/usr/local/cuda/lib64/stubs:/x', B: CANARY}",
+        "LD_LIBRARY_PATH: '/x', ...}",
+    ),
+    (
+        "a.yaml",
+        f"apiVersion: v1\nkind: Pod\nspec:\n  containers:\n  - {{name: a, image: '{IMAGE}', args: [CANARY],"
+        " env: [{name: A, value: CANARY}], resources: {requests: {nvidia.com/gpu: 1}}}",
+        "resources: {limits: {nvidia.com/gpu: 1}, requests: {nvidia.com/gpu: 1}}}",
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "text", "shown"), CHANGES, ids=range(len(CHANGES)))
+def test_lint_shows_the_change_and_only_harmless_words_beside_it(tmp_path, name, text, shown):
+    report, posted = (run_lint(tmp_path, {name: text}, *BLACKWELL, form=form).stdout for form in ("text", "markdown"))
+    assert (shown in report, "left out" in report, "```diff" in posted) == (True, True, True)
+    assert "CANARY" not in (report + posted).upper()
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("FROM pytorch/pytorch:2.1.2-cuda12.1-cudnn8-devel\nRUN pip install six", "ENV PIP_BREAK_SYSTEM_PACKAGES=1"),
+        (f"FROM pytorch/pytorch:2.1.2-cuda12.1-cudnn8-devel@sha256:{'a1' * 32}", f"-devel@sha256:{'a1' * 32}"),
+        (f"{PIP} --no-cache-dir einops 'numpy<2'", "https://download.pytorch.org/whl/cu128"),
+    ],
+)
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_lint_shows_a_harmless_line_whole(tmp_path, text, shown, form):
+    report = run_lint(tmp_path, {"Dockerfile": text}, *BLACKWELL, form=form).stdout
+    assert (shown in report, "left out" in report, "SECRET" in report) == (True, False, False)
