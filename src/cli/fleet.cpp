@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/subject.h"
+#include "facts/secrets.h"
 #include "facts/text.h"
 #include "read/plans/source_file.h"
 #include "read/reader.h"
@@ -61,12 +62,13 @@ std::string file_for(const std::string& folder, const std::string& node) {
 
 NodeVerdict from_messages(const std::string& node, const std::string& messages) {
   facts::Facts facts;
-  read::Reader(facts).read_text("the cluster", messages);
+  read::Reader(facts).read_fetched("the cluster", messages);
   const NodeVerdict verdict = diagnose::judge_node(node, facts);
   // These come from the image that was chosen for the visit.
   const bool is_images = facts::is_one_of(verdict.cause, {"driver-too-old", "libcuda-shadowed"});
-  return verdict.state == NodeState::kFault && !is_images ? verdict
-                                                          : NodeVerdict{node, NodeState::kUnreachable, "", messages};
+  return verdict.state == NodeState::kFault && !is_images
+             ? verdict
+             : NodeVerdict{node, NodeState::kUnreachable, "", facts::without_secrets(messages)};
 }
 
 NodeVerdict judge(const std::string& node, const fleet::Answer& answer, const std::string& folder,

@@ -27,6 +27,8 @@ enum class Need { kNone, kSomeClaim, kGpu };
 
 Need need_of(const Json& pod, const Json& container) {
   if (!requests_of(container).empty()) return Need::kGpu;
+  const std::string sharer = text_at(pod, {"metadata", "annotations", "gpu-fraction-container-name"});
+  if (has_gpu_fraction(pod) && sharer == text_at(container, {"name"})) return Need::kGpu;
   Need need = Need::kNone;
   for (const Json& claim : list_at(container, {"resources", "claims"})) {
     const Json& source = entry_with(list_at(pod, {"spec", "resourceClaims"}), "name", text_at(claim, {"name"}));
@@ -97,6 +99,11 @@ std::map<std::string, int> gpu_requests(const Json& pod) {
 }
 
 bool has_claims(const Json& pod) { return !list_at(pod, {"spec", "resourceClaims"}).empty(); }
+
+bool has_gpu_fraction(const Json& pod) {
+  const Json& annotations = at(pod, {"metadata", "annotations"});
+  return annotations.contains("gpu-fraction") || annotations.contains("gpu-memory");
+}
 
 const Json& choose_container(const Json& pod, const std::string& wanted) {
   const Json& containers = list_at(pod, {"spec", "containers"});

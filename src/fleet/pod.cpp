@@ -1,6 +1,7 @@
 // One pod, from whatever the user may see of it.
 #include <fmt/format.h>
 
+#include "facts/secrets.h"
 #include "facts/snapshot.h"
 #include "facts/text.h"
 #include "fleet/containers.h"
@@ -32,6 +33,19 @@ std::optional<Facts> report_in(const std::string& log) {
     // Cut short, or one of several: it is then a log like any other.
     return std::nullopt;
   }
+}
+
+// The kubelet repeats the command of a hook or a probe that failed. Only what that printed is evidence.
+std::string without_commands(std::string message) {
+  for (const auto& [opening, closing] : {std::pair<std::string_view, std::string_view>{"hook ([", "]) for Container"},
+                                         {"command '", "' exited with"},
+                                         {"command \"", "\" timed out"}}) {
+    const size_t start = message.find(opening);
+    const size_t end = message.rfind(closing);
+    if (start == std::string::npos || end == std::string::npos || end < start + opening.size()) continue;
+    message.replace(start + opening.size(), end - start - opening.size(), "...");
+  }
+  return message;
 }
 
 class Examination {
@@ -145,10 +159,19 @@ class Examination {
   }
 
   void read_log(const std::string& log) {
-    reader_.read_text("log", log);
+    reader_.read_fetched("log", log);
     if (last_run().status != 0)
-      reader_.read_text("status", fmt::format("{}\nReason: {}\nExit Code: {}\n", text_at(ending(), {"message"}),
-                                              text_at(ending(), {"reason"}), last_run().status));
+      reader_.read_fetched("status", fmt::format("{}\nReason: {}\nExit Code: {}\n", text_at(ending(), {"message"}),
+                                                 text_at(ending(), {"reason"}), last_run().status));
+  }
+
+  // The kubelet's messages repeat the container's arguments and variables, so only its reason is given.
+  std::string why_not_running(const Json& scheduled) const {
+    constexpr size_t kLongest = 300;
+    if (const Words said = facts::words(text_at(scheduled, {"message"}), "\n"); !said.empty())
+      return facts::without_secrets(said.front()).substr(0, kLongest);
+    const std::string reason = text_at(pod_, {"status", "reason"});
+    return reason.empty() ? text_at(status_, {"state", "waiting", "reason"}) : reason;
   }
 
   void read_troubles() {
@@ -156,10 +179,9 @@ class Examination {
     const std::string messages = facts::join({text_at(scheduled, {"message"}), text_at(pod_, {"status", "message"}),
                                               text_at(status_, {"state", "waiting", "message"})},
                                              "\n");
-    reader_.read_text("status", messages);
+    reader_.read_fetched("status", without_commands(messages));
     if (is_running()) return;
-    if (const auto said = facts::words(messages, "\n"); !said.empty())
-      unchecked_.front().why += ": " + said.front().substr(0, 300);
+    if (const std::string reason = why_not_running(scheduled); !reason.empty()) unchecked_.front().why += ": " + reason;
     std::string why;
     const Json events =
         get(cluster_, {"events", "--field-selector=involvedObject.uid=" + text_at(pod_, {"metadata", "uid"})}, limit(),
@@ -172,7 +194,7 @@ class Examination {
     for (const Json& event : list_at(events, {"items"})) {
       // Whether it is still waiting for a node is in its status.
       if (text_at(event, {"type"}) == "Warning" && text_at(event, {"reason"}) != "FailedScheduling")
-        reader_.read_text("events", text_at(event, {"message"}));
+        reader_.read_fetched("events", without_commands(text_at(event, {"message"})));
     }
   }
 
@@ -186,8 +208,9 @@ class Examination {
     const bool misses_gpu = std::ranges::any_of(outside_.signs, [](const facts::Sign& sign) {
       return knowledge::sign_kind(sign.id).candidates.contains("container-has-no-gpu");
     });
+    const bool is_init = !entry_with(list_at(pod_, {"spec", "initContainers"}), "name", container_name_).is_null();
     if (facts.plan && facts.plan->gpus == 0 && !is_named_ && !misses_gpu &&
-        (has_claims(pod_) || !gpu_requests(pod_).empty()))
+        (has_claims(pod_) || !gpu_requests(pod_).empty() || (is_init && has_gpu_fraction(pod_))))
       facts.plan->gpus.reset();
     if (const auto* gke = planned->find_sign("gke")) facts.add_sign(*gke);
     if (facts.live) return;

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "facts/secrets.h"
 #include "facts/text.h"
 
 namespace gpuwhy::fleet {
@@ -23,7 +24,10 @@ std::optional<Answer> failure_to_start(const Json& pod) {
                                     {"Insufficient", "OutOf", "number of devices unavailable", "Too many pods"});
   // The scheduler speaks of all nodes at once, so only a kubelet's refusal is evidence on this one.
   const Kind refused = text_at(scheduled, {"status"}) == "False" ? Kind::kUnreachable : Kind::kMessages;
-  if (!refusal.empty()) return Answer{is_full ? Kind::kBusy : refused, refusal};
+  if (!refusal.empty()) {
+    const Kind kind = is_full ? Kind::kBusy : refused;
+    return Answer{kind, kind == Kind::kMessages ? refusal : facts::without_secrets(refusal)};
+  }
   const std::string waiting = text_at(state, {"waiting", "reason"});
   if (contains_any(waiting, {"Err", "BackOff", "Invalid"}))
     return Answer{Kind::kMessages, waiting + ": " + text_at(state, {"waiting", "message"})};

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "facts/secrets.h"
 #include "facts/text.h"
 #include "os/process.h"
 
@@ -85,7 +86,7 @@ std::string ToolResult::reason() const {
   });
   return was_ended       ? "no answer in time"
          : lines.empty() ? "exit status " + std::to_string(status)
-                         : lines.back().substr(0, kLongest);
+                         : facts::without_secrets(lines.back()).substr(0, kLongest);
 }
 
 ToolResult run_tool(const Words& command, const Limit& limit, std::string_view input, Input kind) {

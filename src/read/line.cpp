@@ -56,30 +56,7 @@ bool is_plain_word(std::string_view word) {
          (word.size() <= kLongestNumber && word.find_first_not_of("0123456789.") == std::string_view::npos);
 }
 
-}  // namespace
-
-size_t character_start(std::string_view text, size_t at) {
-  while (at > 0 && at < text.size() && (text[at] & 0xC0) == 0x80) --at;
-  return at;
-}
-
-facts::Origin Line::origin(facts::Strength strength) const {
-  return {fmt::format("{}:{}", file, number), strength, place, position};
-}
-
-std::string Line::quote(size_t begin, size_t end) const {
-  Quotable line(*this);
-  line.show(begin, end);
-  std::string all = line.part(0, text.size());
-  if (all.size() <= kQuotedBytes) return all;
-  const size_t start = line.part(0, begin).size();
-  const size_t margin = (kQuotedBytes - std::min(end - begin, kQuotedBytes)) / 2;
-  const size_t first = character_start(all, std::min(start - std::min(start, margin), all.size() - kQuotedBytes));
-  const size_t last = character_start(all, first + kQuotedBytes);
-  return with_ellipses(all.substr(first, last - first), first > 0, last < all.size());
-}
-
-std::string Line::quote_words(size_t begin, size_t end) const {
+std::pair<size_t, size_t> plain_words_around(std::string_view text, size_t begin, size_t end) {
   constexpr size_t kReach = 60;
   size_t first = begin;
   size_t last = character_start(text, std::min(end, begin + kQuotedBytes));
@@ -98,6 +75,39 @@ std::string Line::quote_words(size_t begin, size_t end) const {
     if (stop - start > kReach || !is_plain_word(text.substr(start, stop - start))) break;
     last = stop;
   }
+  return {first, last};
+}
+
+}  // namespace
+
+size_t character_start(std::string_view text, size_t at) {
+  while (at > 0 && at < text.size() && (text[at] & 0xC0) == 0x80) --at;
+  return at;
+}
+
+facts::Origin Line::origin(facts::Strength strength) const {
+  return {fmt::format("{}:{}", file, number), strength, place, position};
+}
+
+std::string Line::quote(size_t begin, size_t end) const {
+  Quotable line(*this);
+  line.show(begin, end);
+  // The kernel's lines are the driver's own, and the rules need their numbers.
+  if (is_fetched && begin < end && !facts::contains(text.substr(0, end), "NVRM: ")) {
+    const auto [from, to] = plain_words_around(text, begin, std::min(end, text.size()));
+    return with_ellipses(line.part(from, to), from > 0, to < text.size());
+  }
+  std::string all = line.part(0, text.size());
+  if (all.size() <= kQuotedBytes) return all;
+  const size_t start = line.part(0, begin).size();
+  const size_t margin = (kQuotedBytes - std::min(end - begin, kQuotedBytes)) / 2;
+  const size_t first = character_start(all, std::min(start - std::min(start, margin), all.size() - kQuotedBytes));
+  const size_t last = character_start(all, first + kQuotedBytes);
+  return with_ellipses(all.substr(first, last - first), first > 0, last < all.size());
+}
+
+std::string Line::quote_words(size_t begin, size_t end) const {
+  const auto [first, last] = plain_words_around(text, begin, end);
   return with_ellipses(Quotable(*this).part(first, last), first > 0, last < text.size());
 }
 

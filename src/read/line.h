@@ -16,6 +16,7 @@ struct Line {
   std::uint64_t position = 0;  // counts lines that are not empty, through all files
   facts::Place place = facts::Place::kUnknown;
   std::string_view before;  // if the text is only a part of its line: a secret may have begun here
+  bool is_fetched = false;  // the user has not seen it, so a message too is quoted by its plain words alone
 
   facts::Origin origin(facts::Strength strength = facts::Strength::kOutput) const;
   // For a message: the line, or of a long one the part around these bytes.

@@ -50,7 +50,8 @@ void Reader::take(std::string_view raw, std::string_view name, std::uint64_t num
   while (!text.empty()) {
     const std::string_view window = text.substr(0, kWindowBytes);
     const bool is_encoded_data = window.size() > kWindowOverlap * 2 && !facts::contains(window, " ");
-    if (!is_encoded_data) dispatcher_.feed({.text = window, .file = name, .number = number, .before = before});
+    if (!is_encoded_data)
+      dispatcher_.feed({.text = window, .file = name, .number = number, .before = before, .is_fetched = is_fetched_});
     before = window.substr(0, kWindowBytes - kWindowOverlap);
     text.remove_prefix(text.size() > kWindowBytes ? kWindowBytes - kWindowOverlap : text.size());
   }
@@ -92,6 +93,12 @@ void Reader::read_text(std::string_view name, std::string_view text) {
   splitter.finish();
   relayed_ = {};
   dispatcher_.end_file();
+}
+
+void Reader::read_fetched(std::string_view name, std::string_view text) {
+  is_fetched_ = true;
+  read_text(name, text);
+  is_fetched_ = false;
 }
 
 }  // namespace gpuwhy::read

@@ -23,6 +23,8 @@ class Reader {
   // A snapshot in it is given back, and only the text around it joins the case. Throws InputError.
   std::optional<facts::Facts> read_file(const std::string& path, std::uint64_t limit = kDefaultSizeLimit);
   void read_text(std::string_view name, std::string_view text);
+  // For what gpuwhy fetched itself, such as a pod's log. Less of it is quoted.
+  void read_fetched(std::string_view name, std::string_view text);
 
  private:
   void take(std::string_view raw, std::string_view name, std::uint64_t number, int depth = 0);
@@ -33,6 +35,7 @@ class Reader {
   std::string cleaned_;
   LineNumbers line_numbers_;
   RelayedReport relayed_;
+  bool is_fetched_ = false;
 };
 
 }  // namespace gpuwhy::read

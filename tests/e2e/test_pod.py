@@ -54,9 +54,28 @@ SIDECAR_KILLED = {"phase": "Failed", "initContainerStatuses": ended(other=143), 
 INIT_FAILED = {"phase": "Pending", "initContainerStatuses": ended(other=1)}
 
 
+def annotated(described, annotations):
+    return described | {"metadata": described["metadata"] | {"annotations": annotations}}
+
+
+NAMES_MAIN = {"gpu-fraction-container-name": "main"}
+FRACTION = NAMES_MAIN | {"gpu-fraction": "0.5"}
+PLAIN_PAIR = pod(BOTH_ENDED, container("other", {}), container("main", {}))
+
+
+def test_a_name_without_a_fraction_chooses_no_container():
+    report = with_logs(annotated(PLAIN_PAIR, NAMES_MAIN)).run(*ASK).report
+    assert report["unchecked"][0]["what"] == "the inside of container other"
+
+
 @pytest.mark.parametrize(
     ("described", "chosen"),
     [
+        (annotated(PLAIN_PAIR, FRACTION), "main"),
+        (
+            annotated(pod(INIT_FAILED, container("main", {}), initContainers=[container("other", {})]), FRACTION),
+            "other",
+        ),
         (pod(BOTH_ENDED, container("other", {}), claiming("main", "device")), "main"),
         (pod(BOTH_ENDED, claiming("other", "nic"), claiming("main", "gpu")), "main"),
         (pod(BOTH_ENDED, container("other", {"nvidia.com/rdma_shared": 1}), container()), "main"),
@@ -117,6 +136,50 @@ def test_nothing_is_quoted_from_env_args_or_annotations(form):
     described["metadata"]["annotations"] = {"kubectl.kubernetes.io/last-applied-configuration": "hunter2"}
     result = with_logs(described, main=TOO_OLD).run("gpuwhy", "pod", "train", f"--format={form}")
     assert (result.exit_status, "hunter2" in result.stdout + result.stderr) == (1, False)
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "json"])
+def test_only_the_reason_is_given_for_a_container_that_does_not_start(form):
+    waiting = {"reason": "RunContainerError", "message": 'exec: "login hunter2": executable file not found'}
+    described = pod({"containerStatuses": [{"name": "main", "state": {"waiting": waiting}}]}, nodeName="gpu-1")
+    said = with_logs(described).run("gpuwhy", "pod", "train", f"--format={form}").stdout
+    assert ("RunContainerError" in said, "hunter2" in said) == (True, False)
+
+
+MISMATCH = "Failed to initialize NVML: Driver/library version mismatch"
+
+
+def after_warning(message):
+    events = [{"type": "Warning", "reason": "Failed", "message": message}]
+    return cluster(pod=failed(), events=events).run(*ASK)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        f'Exec lifecycle hook ([sh -c login hunter]) for Container "main" failed - message: "{MISMATCH}"',
+        f"error: command 'login hunter' exited with 1: {MISMATCH}",
+        f"[login hunter2] {MISMATCH} (as hunter2)",
+    ],
+)
+def test_of_an_event_only_the_error_is_quoted(message):
+    result = after_warning(message)
+    leading(result, "driver-version-mismatch")
+    assert ("NVML: Driver/library version mismatch" in result.stdout, "hunter" in result.stdout) == (True, False)
+
+
+def test_what_a_hook_looks_for_is_not_taken_for_an_error():
+    assert (
+        after_warning(f'Exec lifecycle hook ([grep {MISMATCH}]) for Container "main" failed').report["findings"] == []
+    )
+
+
+@pytest.mark.parametrize("line", ["job hunter2 failed: {} (db hunter2)", 'user=hunter detail="{}" db=hunter'])
+def test_of_a_log_line_only_the_error_is_quoted(line):
+    error = "CUDA error: uncorrectable ECC error encountered"
+    result = with_logs(failed(), main=f"echo '{line.format(error)}'").run(*ASK)
+    leading(result, "gpu-memory-fault")
+    assert ("uncorrectable ECC error" in result.stdout, "hunter" in result.stdout) == (True, False)
 
 
 def near_its_limit(machine, version, used_mib, cache_mib=0, meanwhile=":"):
