@@ -78,6 +78,10 @@ std::string reason_to_offer_none(const Json& node) {
   if (label("nvidia.com/gpu.deploy.device-plugin").starts_with("paused") ||
       facts::is_one_of(label("nvidia.com/mig.config.state"), {"pending", "rebooting"}))
     return "the GPU Operator is changing its driver or its MIG instances";
+  // Each step is named so. At upgrade-required none has been taken yet.
+  if (const std::string step = label("nvidia.com/gpu-driver-upgrade-state");
+      step.ends_with("-required") && step != "upgrade-required")
+    return "the GPU Operator is upgrading its driver (" + step + ")";
   if (std::abs(std::time(nullptr) - time_at(node, {"metadata", "creationTimestamp"})) < kTimeToInstall)
     return "it is new, and may still be installing its driver";
   return "";
@@ -85,6 +89,9 @@ std::string reason_to_offer_none(const Json& node) {
 
 // The answer for a node that is to get no pod.
 std::optional<Answer> obstacle(const SurveyChoice& choice, const Json& node, bool has_claims) {
+  if (text_at(node, {"metadata", "labels", "kubernetes.io/os"}) == "windows" ||
+      text_at(node, {"status", "nodeInfo", "operatingSystem"}) == "windows")
+    return Answer{Kind::kNotChecked, "it runs Windows"};
   const Json tolerations = tolerations_of(choice);
   if (const std::string why = why_out_of_service(node, tolerations); !why.empty())
     return Answer{Kind::kUnreachable, "it " + why};

@@ -9,6 +9,7 @@ from machine import Machine, working_machine
 from scenario import T4
 
 LABELLED = {"nvidia.com/gpu.present": "true"}
+UPGRADE = "nvidia.com/gpu-driver-upgrade-state"
 RUNNING = {"status": {"phase": "Running"}}
 QUIET = {"configmaps": [], "resourcequotas": [], "pods": "n|1 2 \nother|8 \n| \n"}
 
@@ -69,6 +70,9 @@ def test_a_taint_is_passed_only_by_a_toleration_that_fits(toleration, pods):
         {"kubernetes.azure.com/accelerator": "nvidia"},
         {"eks.amazonaws.com/instance-gpu-manufacturer": "nvidia"},
         {"cloud.google.com/gke-accelerator": "nvidia-l4"},
+        LABELLED | {UPGRADE: "upgrade-required"},
+        LABELLED | {UPGRADE: "upgrade-failed"},
+        LABELLED | {UPGRADE: "upgrade-done", "kubernetes.io/os": "linux"},
     ],
 )
 def test_a_gpu_node_that_offers_nothing_is_at_fault(labels):
@@ -98,6 +102,10 @@ def just_joined():
         (lambda: node({GPU: 0}, unschedulable=True), "cordoned"),
         (lambda: node({GPU: 1}, taints=[{"key": "ToBeDeletedByClusterAutoscaler", "effect": "NoSchedule"}]), "ToBe"),
         (just_joined, "new"),
+        (lambda: node({}, LABELLED | {UPGRADE: "pod-restart-required"}), "upgrading"),
+        (lambda: node({}, LABELLED | {UPGRADE: "validation-required"}), "upgrading"),
+        (lambda: node({}, LABELLED | {"kubernetes.io/os": "windows"}), "Windows"),
+        (lambda: node({GPU: 1}, {"kubernetes.io/os": "windows"}), "Windows"),
     ],
 )
 def test_a_node_that_has_a_reason_to_offer_none_is_not_called_faulty(make, said):
@@ -128,6 +136,13 @@ def test_a_node_is_not_blamed_for_a_pod_that_lacks_the_runtime_class():
         machine.remove(f"/dev/{device}")
     result = survey(cluster(machine, nodes=[node({GPU: 1})], pod=RUNNING))
     assert (result.exit_status, "--runtime-class" in str(result.report["unchecked"])) == (3, True)
+
+
+def test_why_a_pod_did_not_start_is_told_without_secrets():
+    waiting = {"reason": "CreateContainerError", "message": 'invalid environment variable "DB=hunter2"'}
+    refused = {"status": {"containerStatuses": [{"name": "gpuwhy", "state": {"waiting": waiting}}]}}
+    said = survey(cluster(nodes=[node({GPU: 1})], pod=refused)).stdout
+    assert ("invalid environment" in said, "hunter2" in said) == (True, False)
 
 
 def test_a_node_is_not_blamed_for_the_image():
