@@ -19,11 +19,15 @@ bool is_gpu_label(std::string_view key, const std::string& value) {
          facts::lower(value).starts_with("nvidia");
 }
 
-// The taints by which Kubernetes and the autoscalers mark a node that is coming, going or unwell.
+// The taints that mark a node as coming, going or unwell.
 bool marks_node_state(std::string_view key) {
+  // The agents of networks and storage, and Cluster API, take these off once they run.
+  if (key.ends_with("/agent-not-ready") || key.ends_with("/not-ready") || key.ends_with("/uninitialized")) return true;
   return facts::starts_with_any(
       key, {"node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", "ToBeDeletedByClusterAutoscaler",
-            "karpenter.sh/disrupt", "karpenter.sh/unregistered", "startup-taint.cluster-autoscaler.kubernetes.io/"});
+            "karpenter.sh/disrupt", "karpenter.sh/unregistered", "startup-taint.cluster-autoscaler.kubernetes.io/",
+            "ignore-taint.cluster-autoscaler.kubernetes.io/", "readiness.k8s.io/",
+            "cloud.google.com/impending-node-termination", "aws-node-termination-handler/"});
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "facts/secrets.h"
 #include "facts/text.h"
 #include "fleet/containers.h"
 #include "fleet/gpu_nodes.h"
@@ -15,6 +16,10 @@ using Signs = std::vector<facts::Sign>;
 facts::Sign sign_from(const char* source, const char* id, const std::string& text, const std::string& detail = "") {
   constexpr size_t kLongest = 400;
   return {id, text.substr(0, kLongest), detail, {source, facts::Strength::kOutput}};
+}
+
+facts::Sign quoting(const char* source, const char* id, const std::string& message) {
+  return sign_from(source, id, facts::without_secrets(message));
 }
 
 bool wants_gpu(const Json& pod) { return !gpu_requests(pod).empty() || has_claims(pod); }
@@ -38,7 +43,8 @@ std::optional<facts::Sign> autoscalers_word(const Json& events) {
   constexpr std::time_t kLongestStart = 15 * 60;
   std::optional<facts::Sign> word;
   std::time_t said = 0;
-  std::time_t latest = 0;
+  // The events tell the time too, should our clock be slow.
+  std::time_t latest = std::time(nullptr);
   for (const Json& event : events) {
     latest = std::max(latest, time_of(event));
     const std::string reason = text_at(event, {"reason"});
@@ -49,7 +55,7 @@ std::optional<facts::Sign> autoscalers_word(const Json& events) {
                           (reason == "FailedScheduling" && message.starts_with("Failed to schedule pod"));
     if ((!starts && !declines) || time_of(event) < said) continue;
     said = time_of(event);
-    word = sign_from("events", starts ? "node-being-started" : "scale-up-declined", message);
+    word = quoting("events", starts ? "node-being-started" : "scale-up-declined", message);
   }
   if (word && word->id == "node-being-started" && said > 0 && latest - said > kLongestStart) return std::nullopt;
   return word;
@@ -62,6 +68,22 @@ int counted_short(const std::string& refusal, const std::string& resource) {
   const Words before = facts::words(std::string_view(refusal).substr(0, end));
   return before.empty() ? kLargestAmount : facts::leading_int(before.back()).value_or(kLargestAmount);
 }
+
+bool names_other_resource(const std::string& refusal) {
+  return facts::contains_any(
+      refusal, {"Insufficient cpu", "Insufficient memory", "Insufficient ephemeral-storage", "Insufficient hugepages",
+                "Too many pods", "olume", "anti-affinity", "pod affinity", "topology spread", "free ports"});
+}
+
+// How many it has when all is well. 0 if it does not say.
+int size_of(const Json& node, const std::string& resource) {
+  if (const int listed = capacity(node, resource); listed > 0 || resource != kWholeGpu) return listed;
+  const std::int64_t turns = std::max(amount_at(node, {"metadata", "labels", "nvidia.com/gpu.replicas"}), 1);
+  return static_cast<int>(std::min<std::int64_t>(count_gpus(node) * turns, kLargestAmount));
+}
+
+// Whether a node could hold the pod once it is mended.
+enum class Room { kEnough, kUnknown, kTooLittle };
 
 class Placement {
  public:
@@ -76,13 +98,13 @@ class Placement {
 
   Signs signs() const {
     const Json* nearest = nullptr;
-    std::tuple<bool, size_t, bool, int> least;
+    std::tuple<bool, Room, size_t, bool, int> least;
     int fitting = 0;
     for (const Json& node : nodes_) {
       if (!has_gpus(node) && !with_claims_.contains(name_of(node))) continue;
       // The user meant the nodes that the pod selects, whatever else is wrong with them.
       const size_t count = obstacles(node).size();
-      const std::tuple distance(!unmet_selection(spec_, node).empty(), count,
+      const std::tuple distance(!unmet_selection(spec_, node).empty(), room_on(node), count,
                                 !why_out_of_service(node, tolerations()).empty(),
                                 requests_.empty() ? 0 : -allocatable(node, requests_.begin()->first));
       fitting += count == 0 ? 1 : 0;
@@ -91,12 +113,48 @@ class Placement {
     if (fitting > 0) return though_nodes_fit(fitting);
     if (nearest == nullptr || (std::get<0>(least) && may_select_unmarked_gpus())) return without_gpu_nodes();
     Signs found = obstacles(*nearest);
+    // The scheduler stops at such a volume before it looks at any node.
+    if (facts::contains(facts::lower(refusal_), "persistentvolumeclaim") && names_only_other())
+      found.push_back(other_resource());
     found.push_back(sign_from("nodes", "pod-node", "the nearest node", name_of(*nearest)));
     return found;
   }
 
  private:
   const Json& tolerations() const { return at(spec_, {"tolerations"}); }
+
+  facts::Sign other_resource() const { return quoting("status", "node-lacks-other-resource", refusal_); }
+
+  bool names_only_other() const {
+    return names_other_resource(refusal_) && std::ranges::none_of(requests_, [&](const auto& request) {
+             return facts::contains(refusal_, request.first);
+           });
+  }
+
+  // A node that does not say is as large as the others of its type.
+  int likely_size(const Json& node, const std::string& resource) const {
+    const auto type_of = [](const Json& one) {
+      return text_at(one, {"metadata", "labels", "node.kubernetes.io/instance-type"});
+    };
+    int size = size_of(node, resource);
+    const std::string type = type_of(node);
+    if (size > 0 || type.empty()) return size;
+    for (const Json& other : nodes_) {
+      if (type_of(other) == type) size = std::max(size, size_of(other, resource));
+    }
+    return size;
+  }
+
+  Room room_on(const Json& node) const {
+    const bool offers_some = !offered_gpu_resources(node).empty() || with_claims_.contains(name_of(node));
+    Room room = Room::kEnough;
+    for (const auto& [resource, amount] : requests_) {
+      const int size =
+          offers_some ? std::max(capacity(node, resource), allocatable(node, resource)) : likely_size(node, resource);
+      if (size < amount) room = std::max(room, size == 0 && !offers_some ? Room::kUnknown : Room::kTooLittle);
+    }
+    return room;
+  }
 
   Signs obstacles(const Json& node) const {
     const std::string name = name_of(node);
@@ -154,18 +212,16 @@ class Placement {
   }
 
   Signs without_gpu_nodes() const {
-    if (waits_for_claim_) return {sign_from("status", "claim-not-allocated", refusal_)};
+    if (waits_for_claim_) return {quoting("status", "claim-not-allocated", refusal_)};
+    if (names_only_other()) return {other_resource()};
     if (requests_.empty()) return {};
     return {sign_from("nodes", "no-node-offers-gpus",
                       fmt::format("of {} node(s), none that it may use offers GPUs", nodes_.size()), "no GPU node")};
   }
 
   Signs though_nodes_fit(int fitting) const {
-    if (waits_for_claim_) return {sign_from("status", "claim-not-allocated", refusal_)};
-    const bool names_other =
-        facts::contains_any(refusal_, {"Insufficient cpu", "Insufficient memory", "Insufficient ephemeral-storage",
-                                       "Insufficient hugepages", "Too many pods", "olume", "anti-affinity",
-                                       "pod affinity", "topology spread", "free ports"});
+    if (waits_for_claim_) return {quoting("status", "claim-not-allocated", refusal_)};
+    const bool names_other = names_other_resource(refusal_);
     for (const auto& request : requests_) {
       // The scheduler counts the nodes that never had as many among those that are short.
       const auto too_small = std::ranges::count_if(
@@ -175,7 +231,7 @@ class Placement {
                           fmt::format("{} of {} node(s) would do, but other pods hold their {}", fitting, nodes_.size(),
                                       request.first))};
     }
-    return names_other ? Signs{sign_from("status", "node-lacks-other-resource", refusal_)} : Signs();
+    return names_other ? Signs{other_resource()} : Signs();
   }
 
   const Json& spec_;

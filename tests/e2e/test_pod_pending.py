@@ -1,5 +1,7 @@
 """Why a pod has no node."""
 
+import time
+
 import pytest
 
 from answers import commands
@@ -127,25 +129,81 @@ def test_a_node_without_gpus_is_not_counted_as_full(message, cause):
     assert causes(ask([CPU, node({GPU: 4})], message)) == [cause]
 
 
-def event(reason, message, minute):
-    return {"type": "Normal", "reason": reason, "message": message, "lastTimestamp": f"2025-01-01T10:{minute:02}:00Z"}
+def event(reason, message, minutes_ago):
+    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - minutes_ago * 60))
+    return {"type": "Normal", "reason": reason, "message": message, "lastTimestamp": when}
 
 
-STARTS = event("TriggeredScaleUp", "pod triggered scale-up: [{pool 0->1 (max: 4)}]", 10)
+STARTS = ("TriggeredScaleUp", "pod triggered scale-up: [{pool 0->1 (max: 4)}]", 5)
 
 
 @pytest.mark.parametrize(
     ("events", "cause"),
     [
         ([STARTS], "gpu-node-starting"),
-        ([event("Nominated", "Pod should schedule on: nodeclaim/gpu-x", 1)], "gpu-node-starting"),
-        ([STARTS, event("NotTriggerScaleUp", "pod didn't trigger scale-up", 5)], "gpu-node-starting"),
-        ([event("FailedScaleUp", "Node scale up failed: quota exceeded", 12), STARTS], "gpu-node-unavailable"),
-        ([STARTS, event("FailedScheduling", SHORT, 40)], "device-plugin-not-ready"),
+        ([("Nominated", "Pod should schedule on: nodeclaim/gpu-x", 1)], "gpu-node-starting"),
+        ([STARTS, ("NotTriggerScaleUp", "pod didn't trigger scale-up", 10)], "gpu-node-starting"),
+        ([("FailedScaleUp", "Node scale up failed: quota exceeded", 3), STARTS], "gpu-node-unavailable"),
+        ([STARTS, ("FailedScheduling", SHORT, -30)], "device-plugin-not-ready"),
+        ([(*STARTS[:2], 50), ("FailedScheduling", SHORT, 48)], "device-plugin-not-ready"),
     ],
 )
 def test_the_autoscalers_last_word_counts(events, cause):
-    assert causes(ask([CPU], events=events)) == [cause]
+    assert causes(ask([CPU], events=[event(*one) for one in events])) == [cause]
+
+
+def test_the_autoscalers_word_is_quoted_without_secrets():
+    result = ask([CPU], events=[event("FailedScaleUp", "quota exceeded: https://cloud.example/a?sig=hunter2", 1)])
+    assert ("quota exceeded" in result.stdout, "hunter2" in result.stdout) == (True, False)
+
+
+TYPE = {"node.kubernetes.io/instance-type": "small"}
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        (node({GPU: 4}, unschedulable=True), "gpu-node-unavailable"),
+        (node({GPU: 4}, taints=[TAINT]), "gpu-node-tainted"),
+        (node({}, LABELLED | {"nvidia.com/gpu.count": "4"}), "device-plugin-not-ready"),
+        (node({}, LABELLED), "device-plugin-not-ready"),
+        (node({GPU: 3}, unschedulable=True), "gpus-all-allocated"),
+        (node({}, LABELLED | {"nvidia.com/gpu.count": "3"}), "gpus-all-allocated"),
+        (node({}, LABELLED | TYPE), "gpus-all-allocated"),
+        (node({"nvidia.com/mig-1g.5gb": 28}, {"nvidia.com/gpu.count": "4"}), "gpus-all-allocated"),
+    ],
+)
+def test_a_node_that_is_too_small_comes_after_one_that_can_be_mended(other, cause):
+    assert causes(ask([node({GPU: 2}, TYPE, "small"), other], containers=[container(limits={GPU: 4})])) == [cause]
+
+
+UNBOUND = "0/2 nodes are available: pod has unbound immediate PersistentVolumeClaims."
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message", "expected"),
+    [
+        ([CPU], UNBOUND, ["pod-waits-for-other-resource"]),
+        ([node({GPU: 4}, taints=[TAINT])], UNBOUND, ["gpu-node-tainted", "pod-waits-for-other-resource"]),
+        ([CPU], f"0/1 nodes are available: 1 Insufficient cpu, 1 Insufficient {GPU}.", ["device-plugin-not-ready"]),
+    ],
+)
+def test_the_plugin_is_not_blamed_where_the_scheduler_names_no_gpu(nodes, message, expected):
+    assert causes(ask(nodes, message)) == expected
+
+
+@pytest.mark.parametrize(
+    ("key", "cause"),
+    [
+        ("node.cilium.io/agent-not-ready", "gpu-node-unavailable"),
+        ("efs.csi.aws.com/agent-not-ready", "gpu-node-unavailable"),
+        ("cni.istio.io/not-ready", "gpu-node-unavailable"),
+        ("node.cluster.x-k8s.io/uninitialized", "gpu-node-unavailable"),
+        ("example.org/not-ready-for-students", "gpu-node-tainted"),
+    ],
+)
+def test_a_start_up_taint_is_not_one_to_tolerate(key, cause):
+    assert causes(ask([node({GPU: 4}, taints=[TAINT | {"key": key}])])) == [cause]
 
 
 def test_a_gate_comes_before_all_else():
@@ -171,8 +229,8 @@ def test_a_claim_is_not_blamed_for_a_taint():
     ("text", "cause"),
     [
         (NO_CLAIM, "gpu-claim-unallocated"),
-        (f"{SHORT}\n{STARTS['message']}", "gpu-node-starting"),
-        (f"{SHORT}\n{STARTS['message']}\npod didn't trigger scale-up: 1 in backoff", "device-plugin-not-ready"),
+        (f"{SHORT}\n{STARTS[1]}", "gpu-node-starting"),
+        (f"{SHORT}\n{STARTS[1]}\npod didn't trigger scale-up: 1 in backoff", "device-plugin-not-ready"),
     ],
 )
 def test_explain_knows_the_same_messages(text, cause):
