@@ -29,6 +29,8 @@ bool has_gpus(const Json& node);
 // The nodes whose GPUs are given by resource claims.
 std::set<std::string> nodes_with_claims(const Cluster& cluster, const Json& nodes, const Limit& limit);
 
+// Empty if it has no reason to offer no GPU.
+std::string reason_to_offer_none(const Json& node);
 // "is cordoned". Empty if it takes new pods that have these tolerations.
 std::string why_out_of_service(const Json& node, const Json& tolerations);
 

@@ -197,7 +197,9 @@ class Placement {
                        offered.front());
     if (with_claims_.contains(name))
       return sign_from("nodes", "node-offers-other-name", asked + " gives its GPUs by resource claims (DRA)");
-    return sign_from("nodes", "no-node-offers-gpus", name + " has GPUs, but offers none");
+    const std::string why = reason_to_offer_none(node);
+    return sign_from("nodes", "no-node-offers-gpus",
+                     name + " has GPUs, but offers none" + (why.empty() ? "" : ": " + why));
   }
 
   bool is_open(const Json& node) const {

@@ -68,25 +68,6 @@ std::optional<Counts> gpus_in_use(const Cluster& cluster, const Json& nodes, con
   return used[""] > 0 ? std::nullopt : std::optional(used);
 }
 
-// Empty if it has no reason to offer none.
-std::string reason_to_offer_none(const Json& node) {
-  constexpr std::time_t kTimeToInstall = 10 * 60;
-  const auto label = [&](const char* key) { return text_at(node, {"metadata", "labels", key}); };
-  if (label("nvidia.com/gpu.workload.config").starts_with("vm-")) return "its GPUs are for virtual machines";
-  if (label("nvidia.com/gpu.deploy.operands") == "false" || label("nvidia.com/gpu.deploy.device-plugin") == "false")
-    return "a label switches its device plugin off";
-  if (label("nvidia.com/gpu.deploy.device-plugin").starts_with("paused") ||
-      facts::is_one_of(label("nvidia.com/mig.config.state"), {"pending", "rebooting"}))
-    return "the GPU Operator is changing its driver or its MIG instances";
-  // Each step is named so. At upgrade-required none has been taken yet.
-  if (const std::string step = label("nvidia.com/gpu-driver-upgrade-state");
-      step.ends_with("-required") && step != "upgrade-required")
-    return "the GPU Operator is upgrading its driver (" + step + ")";
-  if (std::abs(std::time(nullptr) - time_at(node, {"metadata", "creationTimestamp"})) < kTimeToInstall)
-    return "it is new, and may still be installing its driver";
-  return "";
-}
-
 // The answer for a node that is to get no pod.
 std::optional<Answer> obstacle(const SurveyChoice& choice, const Json& node, bool has_claims) {
   if (text_at(node, {"metadata", "labels", "kubernetes.io/os"}) == "windows" ||

@@ -206,6 +206,14 @@ def test_a_start_up_taint_is_not_one_to_tolerate(key, cause):
     assert causes(ask([node({GPU: 4}, taints=[TAINT | {"key": key}])])) == [cause]
 
 
+@pytest.mark.parametrize(("age", "is_new"), [(60, True), (3600, False)])
+def test_a_new_node_may_still_be_installing_its_driver(age, is_new):
+    joined = node({GPU: 0})
+    joined["metadata"]["creationTimestamp"] = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - age))
+    (finding,) = ask([joined]).report["findings"]
+    assert any("it is new" in evidence["text"] for evidence in finding["evidence"]) == is_new
+
+
 def test_a_gate_comes_before_all_else():
     result = ask([node({GPU: 0})], "Scheduling is blocked", schedulingGates=[{"name": "example.org/queue"}])
     assert causes(result) == ["pod-held-by-gate"]
