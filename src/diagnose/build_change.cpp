@@ -115,7 +115,7 @@ class BuildChanger {
     needs_index_ = !has_own && (!tag_.empty() || !build_.index.empty());
     // Before that, the build that PyPI has carries no tag on PyTorch's index either.
     const bool has_no_such_tag = !tag_.empty() && build_.tag.empty() && build_.version < Version(1, 8);
-    return !change_.has_index_elsewhere && !order_.has_no_index && !has_no_such_tag;
+    return !order_.has_no_index && !has_no_such_tag;
   }
 
   void turn(const PackageSource& source, const std::string& tag) {

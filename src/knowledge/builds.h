@@ -41,6 +41,11 @@ std::string framework_of(std::string_view package);
 
 inline bool is_companion(std::string_view package) { return package == "torchvision" || package == "torchaudio"; }
 
+// Whatever its index, a package of this name has no CUDA.
+inline bool is_named_for_cpu(std::string_view package) {
+  return package == "tensorflow-cpu" || package == "onnxruntime";
+}
+
 // A pin on such a package may stand in the way of another release of the framework, or even of another build.
 enum class Tie { kNone, kToRelease, kToBuild };
 Tie tie_of(std::string_view package, std::string_view framework);

@@ -25,6 +25,8 @@ Index index_at(std::string_view address, std::string_view package);
 // Without the name and password before its host, and without its query.
 std::string bare_address(std::string_view address);
 
+inline constexpr const char* kPypi = "https://pypi.org/simple";
+
 // PyTorch's index for a build such as "cu128".
 inline std::string torch_index(const std::string& tag) { return "https://download.pytorch.org/whl/" + tag; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <string_view>
@@ -31,6 +32,15 @@ class Descriptor {
 
 // Takes the descriptor over under a number that is clear of the standard three, any of which may be closed.
 Descriptor moved_up(int number);
+
+inline bool is_same_file(const struct stat& one, const struct stat& other) {
+  return one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+inline bool is_open_on(int number, const struct stat& file) {
+  struct stat own {};
+  return fstat(number, &own) == 0 && is_same_file(own, file);
+}
 
 // A descriptor that a helper process leaves open would keep a lock held or a pipe's other end waiting.
 void close_all_but(const std::vector<int>& kept);

@@ -22,9 +22,7 @@ void require(bool holds) {
 Descriptor inherited_output(const struct stat& file) {
   constexpr int kMostInherited = 256;
   for (int number = STDOUT_FILENO; number < kMostInherited; ++number) {
-    struct stat open {};
-    if (fstat(number, &open) == 0 && open.st_dev == file.st_dev && open.st_ino == file.st_ino &&
-        (fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY)
+    if (is_open_on(number, file) && (fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY)
       return Descriptor(fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
   }
   return {};

@@ -121,8 +121,7 @@ void driver_age(const Case& seen, const Framework& framework, bool needs_ptx, Ve
 bool only_assists(const Case& seen, const Framework& framework) {
   const auto may_use_gpu = [&](const facts::Package& other) {
     const std::string kind = knowledge::framework_of(other.name);
-    const bool is_for_cpu =
-        (other.build == "cpu" && kind != "jax") || facts::is_one_of(other.name, {"tensorflow-cpu", "onnxruntime"});
+    const bool is_for_cpu = (other.build == "cpu" && kind != "jax") || knowledge::is_named_for_cpu(other.name);
     return !kind.empty() && kind != framework.name && !is_for_cpu;
   };
   return seen.facts.is_planned && std::ranges::any_of(seen.facts.packages, may_use_gpu);

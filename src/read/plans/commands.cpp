@@ -233,6 +233,14 @@ std::vector<ShellCommand> unwrapped(const std::vector<ShellCommand>& commands, c
 
 }  // namespace
 
+bool is_system_installer(std::string_view program) {
+  return is_one_of(program, {"apt-get", "apt", "yum", "dnf", "microdnf", "zypper"});
+}
+
+bool runs_script(std::string_view program) {
+  return is_one_of(program, {"sh", "bash"}) || program.ends_with(".sh") || is_unknown(program);
+}
+
 void play_commands(const SourceFile& file, const std::vector<ShellCommand>& commands, const Expansion& expansion,
                    const FileFinder& find, Includes& includes, Draft& draft) {
   std::string folder;
@@ -257,7 +265,7 @@ void play_commands(const SourceFile& file, const std::vector<ShellCommand>& comm
       pip(arguments, command, exported, find_from_here, includes, draft);
     } else if (is_one_of(program, {"conda", "mamba", "micromamba"})) {
       conda(arguments, command, draft);
-    } else if (is_one_of(program, {"apt-get", "apt", "yum", "dnf", "microdnf", "zypper"})) {
+    } else if (is_system_installer(program)) {
       system_packages(arguments, command.is_conditional, draft);
     } else if (is_one_of(program, {"ln", "cp", "rm", "unlink"})) {
       links(arguments, folder, draft);
@@ -270,7 +278,7 @@ void play_commands(const SourceFile& file, const std::vector<ShellCommand>& comm
       draft.leave_unchecked(
           "what " + (program == "sync" ? "uv sync" : program) + " installs (" + arguments.front().second.source + ")",
           "lock files are not read");
-    } else if (is_one_of(program, {"sh", "bash", "make", "add"}) || program.ends_with(".sh") || is_unknown(program)) {
+    } else if (runs_script(program) || is_one_of(program, {"make", "add"})) {
       draft.runs_unread_steps = true;
     }
   }

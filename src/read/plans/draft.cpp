@@ -162,7 +162,7 @@ void Draft::add_frameworks(facts::Facts& facts, facts::Plan& planned) const {
     Framework framework{.name = kind, .package = package, .origin = package.origin, .is_presumed = one.is_presumed};
     framework.cuda =
         package.build == "nvidia" && plan.image ? plan.image->cuda : knowledge::cuda_of_build_tag(package.build);
-    framework.has_cuda = package.build != "cpu" && !facts::is_one_of(name, {"tensorflow-cpu", "onnxruntime"});
+    framework.has_cuda = package.build != "cpu" && !knowledge::is_named_for_cpu(name);
     if (package.version == Version()) framework.package.reset();
     const bool is_from_image = plan.image && plan.image->origin.source == package.origin.source;
     if (framework.has_cuda && !framework.cuda && is_from_image) framework.cuda = plan.image->cuda;

@@ -35,7 +35,7 @@ std::vector<PackageSource> indexes_of(const facts::Order& order) {
   std::ranges::copy_if(order.sources, std::back_inserter(indexes),
                        [](const PackageSource& source) { return source.role == Role::kExtra; });
   const auto main = std::ranges::find(order.sources, Role::kMain, &PackageSource::role);
-  indexes.push_back(main == order.sources.end() ? PackageSource{Role::kMain, "https://pypi.org/simple"} : *main);
+  indexes.push_back(main == order.sources.end() ? PackageSource{Role::kMain, knowledge::kPypi} : *main);
   return indexes;
 }
 

@@ -5,6 +5,7 @@
 #include <toml++/toml.h>
 
 #include "facts/text.h"
+#include "knowledge/indexes.h"
 #include "read/plans/readers.h"
 
 namespace gpuwhy::read {
@@ -34,7 +35,7 @@ std::string source_of(const SourceFile& file, View node) {
 // It is also among the install's sources, so that a correction knows of it.
 void bind_package(const SourceFile& file, const std::string& package, View index, Install& install) {
   const bool is_pypi = facts::lower(text_of(index["name"])) == "pypi" && !index["url"];
-  install.own_sources[package] = is_pypi        ? "https://pypi.org/simple"
+  install.own_sources[package] = is_pypi        ? knowledge::kPypi
                                  : index["url"] ? text_of(index["url"])
                                                 : std::string{kUnknown};
   install.add_source({Role::kBound, install.own_sources[package], source_of(file, index["url"])});
@@ -95,8 +96,7 @@ void poetry_sources(const SourceFile& file, View sources, Install& install) {
     const std::string priority = source["secondary"].value_or(false) ? "secondary" : text_of(source["priority"]);
     if (priority == "explicit" || priority == "supplemental") continue;
     const bool is_main = priority != "secondary" && !std::exchange(has_primary, true);
-    install.add_source({is_main ? Role::kMain : Role::kExtra,
-                        source["url"] ? text_of(source["url"]) : "https://pypi.org/simple",
+    install.add_source({is_main ? Role::kMain : Role::kExtra, source["url"] ? text_of(source["url"]) : knowledge::kPypi,
                         source_of(file, source["url"])});
   }
 }

@@ -46,7 +46,7 @@ void note_chosen_python(const std::vector<std::string>& words, Draft& draft) {
 }  // namespace
 
 void note_python(const ShellCommand& command, const std::string& program, Draft& draft) {
-  const bool is_script = facts::is_one_of(program, {"sh", "bash"}) || program.ends_with(".sh") || is_unknown(program);
+  const bool is_script = runs_script(program);
   const auto may_name_one = [](const Word& word) { return is_unknown(word.text) || facts::contains(word.text, "3"); };
   if (!is_script && std::ranges::none_of(command.words, may_name_one)) return;
   std::vector<std::string> words;
@@ -56,7 +56,7 @@ void note_python(const ShellCommand& command, const std::string& program, Draft&
     return std::ranges::any_of(words,
                                [&](const auto& word) { return facts::is_one_of(facts::file_name(word), names); });
   };
-  const bool is_system = facts::is_one_of(program, {"apt-get", "apt", "yum", "dnf", "microdnf", "zypper"});
+  const bool is_system = is_system_installer(program);
   const bool is_link = facts::is_one_of(program, {"ln", "update-alternatives", "alternatives"});
   const bool is_installer =
       program.starts_with("pip") || has({"venv", "virtualenv", "ensurepip", "get-pip.py"}) || program == "virtualenv";

@@ -27,6 +27,9 @@ using FileFinder = std::function<std::optional<SourceFile>(const std::string& pa
 // Plays through what a script's commands install and link. `expansion` has the variables that it starts with.
 void play_commands(const SourceFile& file, const std::vector<ShellCommand>& commands, const Expansion& expansion,
                    const FileFinder& find, Includes& includes, Draft& draft);
+bool is_system_installer(std::string_view program);
+// What such a program does is not read.
+bool runs_script(std::string_view program);
 void note_python(const ShellCommand& command, const std::string& program, Draft& draft);
 
 // Gathers one install from a command's options, or from the lines of a list.

@@ -118,7 +118,7 @@ void Draft::add(const Install& install, const Wish& wish) {
   const bool is_tabled = !framework.empty() && !install.is_condas() && !is_unknown_build;
   if (const FrameworkBuild* build = is_tabled ? newest_build(offer, wanted, *this) : nullptr) {
     if (!wanted.pin()) added.package.version = build->version;
-    if (added.package.build != "cpu" && !facts::is_one_of(wanted.name, {"tensorflow-cpu", "onnxruntime"}) &&
+    if (added.package.build != "cpu" && !knowledge::is_named_for_cpu(wanted.name) &&
         (is_open || wanted.build.starts_with("cu")))
       added.package.build = knowledge::build_tag_of(build->cuda);
     added.is_presumed |= !is_settled(offer, wanted, *build, *this);

@@ -72,10 +72,8 @@ Descriptor open_pipe(Route& route) {
 
 JobOutput::JobOutput(const Sifter& sift) {
   struct stat out {};
-  struct stat error {};
   // Two channels would let the lines overtake each other.
-  is_one_stream_ = fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &error) == 0 && out.st_dev == error.st_dev &&
-                   out.st_ino == error.st_ino;
+  is_one_stream_ = fstat(STDOUT_FILENO, &out) == 0 && os::is_open_on(STDERR_FILENO, out);
   std::vector<Route> routes;
   add_stream(STDOUT_FILENO, routes);
   if (!is_one_stream_) add_stream(STDERR_FILENO, routes);

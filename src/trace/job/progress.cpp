@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "facts/text.h"
+#include "os/descriptor.h"
 #include "os/root.h"
 #include "trace/process_image.h"
 
@@ -58,11 +59,8 @@ std::string c_stream_state(ProcessImage& image) {
 void mix_in_positions(size_t& digest, const os::ProcessFiles& files) {
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
     const auto file = files.open_file(stream);
-    const auto is_ours = [&](int number) {
-      struct stat ours {};
-      return fstat(number, &ours) == 0 && ours.st_dev == file->st_dev && ours.st_ino == file->st_ino;
-    };
-    if (file && S_ISREG(file->st_mode) && !is_ours(STDOUT_FILENO) && !is_ours(STDERR_FILENO))
+    if (file && S_ISREG(file->st_mode) && !os::is_open_on(STDOUT_FILENO, *file) &&
+        !os::is_open_on(STDERR_FILENO, *file))
       mix_in(digest, std::to_string(files.number("fdinfo/" + std::to_string(stream), "pos").value_or(0)));
   }
 }

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "facts/text.h"
+#include "os/descriptor.h"
 #include "os/process_files.h"
 #include "os/root.h"
 
@@ -15,7 +16,7 @@ using namespace std::chrono_literals;
 
 bool is_open_on(const os::ProcessFiles& process, int descriptor, const struct stat& file) {
   const auto other = process.open_file(descriptor);
-  return other && other->st_dev == file.st_dev && other->st_ino == file.st_ino;
+  return other && os::is_same_file(*other, file);
 }
 
 bool prints_to(const os::ProcessFiles& process, const struct stat& file) {
