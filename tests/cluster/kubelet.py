@@ -81,7 +81,7 @@ def start_workers(nodes: list[Node], kubeconfig: Path, services: Services) -> No
     for node in nodes:
         sockets = node.root / "var/lib/kubelet/device-plugins"
         wait_for(f"the kubelet of {node.name}", (sockets / "kubelet.sock").exists)
-        plugin = ["env", f"PYTHONPATH={HERE.parent}/e2e", sys.executable, str(HERE / "device_plugin.py")]
+        plugin = ["env", f"PYTHONPATH={HERE.parent}/rig", sys.executable, str(HERE / "device_plugin.py")]
         services.start(f"device-plugin-{node.name}", *plugin, sockets)
 
 

@@ -20,7 +20,8 @@ THEN_LIST = "gpu-check record; status=$?; ls record; tar -tzf record/gpu-check.t
 
 def with_scripts(machine: Machine) -> Machine:
     machine.install_stub()
-    machine.add("/opt/scripts", Shared(str(REPOSITORY / "scripts")))
+    for folder in ("scripts", "tools"):
+        machine.add(f"/opt/{folder}", Shared(str(REPOSITORY / folder)))
     machine.env |= {"GPUWHY": "/opt/bin/gpuwhy", "GPUWHY_SECONDS": "0.2", "PATH": f"/opt/scripts:{machine.env['PATH']}"}
     return machine
 
@@ -33,7 +34,7 @@ def with_smi(machine: Machine, name: str) -> Machine:
 
 
 def recording_of(machine: Machine) -> str:
-    result = with_scripts(machine).run("python3", "/opt/scripts/lib/gpu_record.py")
+    result = with_scripts(machine).run("python3", "/opt/tools/gpu_check/record.py")
     assert result.exit_status == 0, result.stderr
     assert result.context_attempts == []
     return result.stdout

@@ -4,11 +4,10 @@ import os
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
-from machine import BINARY
+from machine import BINARY, REPOSITORY
 
 RUN = [str(BINARY), "run"]
 PYTHON = "/usr/bin/python3"
@@ -19,7 +18,7 @@ TRANSFERS = ["write", "writev", "send", "sendmsg", "waitall", "urandom"]
 @pytest.fixture(scope="module")
 def waiter(tmp_path_factory):
     program = tmp_path_factory.mktemp("waits") / "waiter"
-    subprocess.run(["gcc", "-O1", "-pthread", Path(__file__).with_name("waiter.c"), "-o", program], check=True)
+    subprocess.run(["gcc", "-O1", "-pthread", REPOSITORY / "tests/rig/waiter.c", "-o", program], check=True)
     return str(program)
 
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # fresh_root.sh [run] [test]: clones this repository into a minimal Debian 12 root, and runs those scripts there.
 set -euo pipefail
-# shellcheck source=scripts/lib/setup.sh
-source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../../scripts/lib/setup.sh"
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../../scripts/setup.sh"
 
 root=$(mktemp -d -t gpuwhy-fresh-XXXXXX)
 trap 'rm -rf --one-file-system "$root"' EXIT

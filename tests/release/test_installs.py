@@ -178,6 +178,6 @@ def test_source_install_names_every_missing_package(tmp_path):
     (advice,) = (line for line in done.stderr.splitlines() if "apt-get install" in line)
 
     script = 'source "$0"; need_packages() { echo "$@"; }; need_build_packages'
-    needed = run("bash", "-c", script, REPOSITORY / "scripts/lib/setup.sh").split()
+    needed = run("bash", "-c", script, REPOSITORY / "scripts/setup.sh").split()
     assert done.returncode != 0
     assert set(advice.partition("install")[2].split()) == set(needed) - {"g++", "cmake", "ninja-build"}

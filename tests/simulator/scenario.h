@@ -1,5 +1,5 @@
 // What one copy of a library is told to be. It is read from `.NAME.scenario` beside the library's real file NAME:
-// a record a line, made of its kind and then KEY=VALUE fields, all separated by tabs. tests/e2e/scenario.py writes it.
+// a record a line, made of its kind and then KEY=VALUE fields, all separated by tabs. tests/rig/scenario.py writes it.
 #pragma once
 
 #include <optional>

@@ -1,8 +1,10 @@
 """How a figure is taken and shown."""
 
+import os
 import statistics
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 from machine import Machine
 
@@ -53,3 +55,9 @@ def measure(machine: Machine, command: tuple[str, ...], repeat: int, statuses: t
     # A child's peak starts at its parent's size, so a small parent has to take it.
     kibibytes = int(machine.run("time", "--format", "%M", *command).stderr.split()[-1])
     return Cost(statistics.median(timed.seconds), kibibytes * 1024 / MEGABYTE, timed.stdout)
+
+
+def processor() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    model = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), os.uname().machine)
+    return f"{model}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}"

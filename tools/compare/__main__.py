@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from bench import processor
-from compare_machines import CASES, CPU_TORCH, NEW_TORCH, TORCH, Case
-from compare_tools import ENV_DOCTOR, TOOLS, Outcome, Tool
+from bench.figures import processor
+from compare.contestants import ENV_DOCTOR, TOOLS, Outcome, Tool
+from compare.machines import CASES, CPU_TORCH, NEW_TORCH, TORCH, Case
 from machine import REPOSITORY, CannotStageError
 from real_environment import site
 

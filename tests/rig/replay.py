@@ -1,4 +1,4 @@
-"""Makes a simulated machine of the answers that scripts/lib/gpu_record.py took from a real one."""
+"""Makes a simulated machine of the answers that tools/gpu_check/record.py took from a real one."""
 
 import json
 from typing import Any

@@ -1,6 +1,6 @@
 """Prints the raw answers of NVML and CUDA to the questions that gpuwhy asks, as one JSON object a line.
 
-tests/e2e/replay.py makes a simulated machine of them. It makes no context, and needs only the standard library.
+tests/rig/replay.py makes a simulated machine of them. It makes no context, and needs only the standard library.
 """
 
 from __future__ import annotations

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from tables_index import Dependency, dependencies, numbers, releases
+from tables.index import Dependency, dependencies, numbers, releases
 
 CUPY_FLAVOURS = ("102", "110", "111", "112", "113", "114", "115", "116", "117", "11x", "12x", "13x")
 LIBRARIES = {"cuda": r"nvidia-cuda-runtime(-cu\d+)?|cuda-toolkit", "cudnn": r"nvidia-cudnn(-cu\d+)?"}

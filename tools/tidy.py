@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-REPOSITORY = Path(__file__).resolve().parents[2]
+REPOSITORY = Path(__file__).resolve().parents[1]
 # Sources that share a private name cannot be joined. The clash shows as one of these.
 CLASH = re.compile(r"error: (redefinition|conflicting types|.* is ambiguous|functions that differ only)")
 INCLUDE = re.compile(r'#include "(.*)"')

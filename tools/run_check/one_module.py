@@ -1,4 +1,4 @@
-"""run_check_module.py MODULE FILE: runs one module of CPython's tests, and saves each result in the file."""
+"""one_module.py MODULE FILE: runs one module of CPython's tests, and saves each result in the file."""
 
 import faulthandler
 import importlib

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the scripts: installs what is missing and builds. Writes only to standard error and never reads input.
 
-ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Debian's own, which sees the python3-* packages; the first python3 on PATH may not.
 PYTHON=/usr/bin/python3
 
@@ -102,6 +102,11 @@ need_conda_environment() {
   echo "Installing ${*:3}" >&2
   CONDA_OVERRIDE_CUDA=$2 quietly micromamba create --yes --prefix "$folder" --channel conda-forge "${@:3}"
   touch "$folder/complete"
+}
+
+# exec_tool PACKAGE [ARGUMENT...]: becomes that package of tools/.
+exec_tool() {
+  PYTHONPATH=$ROOT/tools:$ROOT/tests/rig exec "$PYTHON" -P -m "$@"
 }
 
 # configure PRESET [OPTION...]. GPUWHY_WERROR=ON in the environment makes warnings errors.

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import real_environment
-from bench_figures import MEGABYTE, MIDDLE_REPEATS, Figure, measure
+from bench.figures import MEGABYTE, MIDDLE_REPEATS, Figure, measure
 from machine import BINARY, working_machine
 from scenario import Fault
 

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench_figures import BARE_PYTHON, LONG_REPEATS, MIDDLE_REPEATS, SHORT_REPEATS, Figure, measure
+from bench.figures import BARE_PYTHON, LONG_REPEATS, MIDDLE_REPEATS, SHORT_REPEATS, Figure, measure
 from machine import REPOSITORY, Machine
 from plan import Shared
 

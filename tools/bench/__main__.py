@@ -1,16 +1,13 @@
 """Times the release binary on staged machines, and prints each figure beside its target and a baseline."""
 
-import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import bench_files
-import bench_run
 import real_environment
-import training_log
-from bench_figures import (
+from bench import files, run, training_log
+from bench.figures import (
     BARE_PYTHON,
     EXPLAINED,
     LONG_REPEATS,
@@ -20,6 +17,7 @@ from bench_figures import (
     Cost,
     Figure,
     measure,
+    processor,
 )
 from machine import REPOSITORY, CannotStageError, Machine, working_machine
 from plan import Shared
@@ -110,16 +108,10 @@ SUITES: dict[str, Callable[[], Iterator[Figure]]] = {
     "frameworks": frameworks,
     "posts": posts,
     "log": log,
-    "run": bench_run.figures,
-    "lint": bench_files.lint,
-    "diff": bench_files.diff,
+    "run": run.figures,
+    "lint": files.lint,
+    "diff": files.diff,
 }
-
-
-def processor() -> str:
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    model = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), os.uname().machine)
-    return f"{model}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}"
 
 
 def main(names: list[str]) -> int:

@@ -17,7 +17,7 @@ from release.programs import ReleaseError
 from release.share import write_share
 from release.wheels import make_sdist, make_wheel
 
-SOURCE = Path(__file__).resolve().parents[3]
+SOURCE = Path(__file__).resolve().parents[2]
 
 
 def make_release(build: Path, glibc: str, scratch: Path, dist: Path) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from compare_machines import Case
+from compare.machines import Case
 from machine import Machine
 from plan import Result, Shared
 from real_environment import FOLDER, site
@@ -49,8 +49,8 @@ class Tool:
 def equip(machine: Machine) -> Machine:
     """Adds what the peers expect of a real machine. gpuwhy gets the same."""
     here = Path(__file__).parent
-    machine.write("/usr/bin/nvidia-smi", (here / "compare_smi.py").read_bytes(), 0o755)
-    machine.write("/opt/bridge/sitecustomize.py", (here / "compare_bridge.py").read_bytes())
+    machine.write("/usr/bin/nvidia-smi", (here / "nvidia_smi.py").read_bytes(), 0o755)
+    machine.write("/opt/bridge/sitecustomize.py", (here / "bridge.py").read_bytes())
     machine.add(str(FOLDER / ENV_DOCTOR), Shared(str(FOLDER / ENV_DOCTOR)))
     machine.env |= {"PYTHONPATH": "/opt/bridge", "PYTHONDONTWRITEBYTECODE": "1", "LANG": "C.UTF-8"}
     return machine

@@ -70,7 +70,7 @@ def run_with_output(command: Sequence[str], output: str, folder: str) -> int:
 def results_of(wrapper: Sequence[str], module: str, output: str) -> Results:
     with tempfile.TemporaryDirectory(prefix="gpuwhy-run-check-") as folder:
         report = Path(folder, "results.json")
-        tests = [sys.executable, str(Path(__file__).with_name("run_check_module.py")), module, str(report)]
+        tests = [sys.executable, str(Path(__file__).with_name("one_module.py")), module, str(report)]
         results = {STATUS: str(run_with_output([*OFFLINE, *wrapper, *tests], output, folder))}
         results.update(json.loads(report.read_text()) if report.exists() else {})
         return results

@@ -7,8 +7,8 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tables_builds import TABLES, Build, oldest_glibc
-from tables_index import numbers
+from tables.builds import TABLES, Build, oldest_glibc
+from tables.index import numbers
 
 FOLDER = Path(__file__).resolve().parents[2] / "data/tables/builds"
 COLUMNS = (

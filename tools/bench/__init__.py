@@ -1,0 +1,1 @@
+"""The code of scripts/bench, which measures the binary against its targets."""
