@@ -15,7 +15,7 @@ function(embed_files target function base)
   endforeach()
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp")
   file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
-#include "facts/embedded.h"
+#include "core/base/embedded.h"
 @assembly@
 std::span<const gpuwhy::Embedded> gpuwhy::@function@() {
   static const Embedded files[] = {

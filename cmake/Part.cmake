@@ -1,21 +1,30 @@
-# add_part(NAME [USES part...] [LINKS library...]) makes a library of the folder src/NAME.
-# A part sees the headers of the parts that it names and no others, so the build enforces the arrows.
-function(add_part name)
-  cmake_parse_arguments(PART "" "" "USES;LINKS" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${name}/*.cpp")
+# add_part(FOLDER [USES part...] [LINKS library...]) makes a library of src/FOLDER, named by the folder's last word.
+# A part sees the headers of the parts that it names, of those that they name, and no others, so the build enforces the arrows.
+function(add_part folder)
+  cmake_parse_arguments(PART "" "" "USES;LINKS;SEES" ${ARGN})
+  cmake_path(GET folder FILENAME name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp")
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(gpuwhy_${name} STATIC ${sources})
   set_target_properties(gpuwhy_${name} PROPERTIES UNITY_BUILD ${GPUWHY_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 
+  set(visible ${folder})
+  list(TRANSFORM PART_USES PREPEND gpuwhy_)
+  foreach(used IN LISTS PART_USES)
+    get_target_property(folders ${used} GPUWHY_VISIBLE_FOLDERS)
+    list(APPEND visible ${folders})
+  endforeach()
+  list(REMOVE_DUPLICATES visible)
+  set_target_properties(gpuwhy_${name} PROPERTIES GPUWHY_VISIBLE_FOLDERS "${visible}")
+
   set(view "${PROJECT_BINARY_DIR}/views/${name}")
   file(REMOVE_RECURSE "${view}")
-  file(MAKE_DIRECTORY "${view}")
-  foreach(part IN ITEMS ${name} ${PART_USES})
+  file(MAKE_DIRECTORY "${view}/core" "${view}/host")
+  foreach(part IN LISTS visible PART_SEES)
     file(CREATE_LINK "${PROJECT_SOURCE_DIR}/src/${part}" "${view}/${part}" SYMBOLIC)
   endforeach()
   target_include_directories(gpuwhy_${name} PRIVATE "${view}")
 
-  list(TRANSFORM PART_USES PREPEND gpuwhy_)
   target_link_libraries(gpuwhy_${name} PUBLIC ${PART_USES} ${PART_LINKS} gpuwhy_fmt PRIVATE gpuwhy_warnings)
   target_compile_options(gpuwhy_${name} PUBLIC ${GPUWHY_SANITIZERS})
   target_link_options(gpuwhy_${name} PUBLIC ${GPUWHY_SANITIZERS})

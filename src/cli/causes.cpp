@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "facts/text.h"
+#include "core/base/strings.h"
 
 namespace gpuwhy::cli {
 
@@ -15,10 +15,10 @@ int causes(const std::string& id, report::Format format) {
   }
   std::vector<std::string> similar;
   for (const auto& cause : knowledge::causes()) {
-    if (facts::contains(cause.id, facts::lower(id))) similar.push_back(cause.id);
+    if (base::contains(cause.id, base::lower(id))) similar.push_back(cause.id);
   }
   throw UsageError("no cause is called " + id +
-                   (similar.empty() ? "; gpuwhy causes lists them" : "; try " + facts::join(similar, ", ")));
+                   (similar.empty() ? "; gpuwhy causes lists them" : "; try " + base::join(similar, ", ")));
 }
 
 }  // namespace gpuwhy::cli

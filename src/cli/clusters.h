@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "fleet/cluster.h"
+#include "host/fleet/cluster.h"
 
 namespace gpuwhy::cli {
 

@@ -84,7 +84,7 @@ int run_command_line(int argc, char** argv) {
 
   std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
   // kubectl finds its plugins by this name.
-  if (argc > 0 && facts::file_name(argv[0]) == "kubectl-gpuwhy") words.insert(words.begin(), "pod");
+  if (argc > 0 && base::file_name(argv[0]) == "kubectl-gpuwhy") words.insert(words.begin(), "pod");
   try {
     return parse(app, options, std::move(words)) ? carry_out(app, options) : 0;
   } catch (const CLI::ParseError& error) {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "os/process.h"
-#include "report/report.h"
+#include "core/report/report.h"
+#include "host/os/process.h"
 
 namespace gpuwhy::cli {
 
@@ -75,7 +75,7 @@ struct SnapshotOptions {
   bool test = false;
 };
 
-using LayerListener = std::function<void(const diagnose::LayerLine&)>;
+using LayerListener = std::function<void(const report::LayerLine&)>;
 
 // All that `check` observes, experiments included.
 facts::Facts examine_machine(const CheckOptions& options, const os::Environment& environment,

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "os/root.h"
-#include "read/snapshots.h"
-#include "report/machines.h"
+#include "core/report/machines.h"
+#include "core/text/snapshots.h"
+#include "host/os/root.h"
 
 namespace gpuwhy::cli {
 
@@ -17,8 +17,8 @@ int diff(const std::vector<std::string>& paths, report::Format format) {
     }
   }
   if (files.size() < 2) throw UsageError("diff needs two snapshots or more, or a folder of them");
-  diagnose::Grouping grouping;
-  for (const std::string& file : files) grouping.add(file, read::snapshot_from_file(file));
+  compare::Grouping grouping;
+  for (const std::string& file : files) grouping.add(file, text::snapshot_from_file(file));
   const auto groups = grouping.groups();
   print(report::differences(groups, format, terminal_style(), identity()));
   return groups.size() > 1 ? 1 : 0;

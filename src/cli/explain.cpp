@@ -1,13 +1,13 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "read/reader.h"
-#include "read/snapshots.h"
+#include "core/text/reader.h"
+#include "core/text/snapshots.h"
 
 namespace gpuwhy::cli {
 
 int explain(const std::vector<std::string>& files, std::uint64_t max_bytes, report::Format format) {
   facts::Facts facts;
-  read::Reader reader(facts);
+  text::Reader reader(facts);
   std::optional<facts::Facts> machine;
   for (const std::string& file : files) {
     auto snapshot = reader.read_file(file, max_bytes);
@@ -15,7 +15,7 @@ int explain(const std::vector<std::string>& files, std::uint64_t max_bytes, repo
     if (snapshot) machine = std::move(snapshot);
   }
   if (!machine) return conclude(facts, format);
-  if (!machine->program) read::add_log(facts, {.name = "the program", .fate = facts::Fate::kRunning}, *machine);
+  if (!machine->job.program) text::add_log(facts, {.name = "the program", .fate = facts::Fate::kRunning}, *machine);
   print_layers(*machine, format);
   return conclude(*machine, format);
 }

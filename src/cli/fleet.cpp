@@ -8,19 +8,19 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/subject.h"
-#include "facts/secrets.h"
-#include "facts/text.h"
-#include "read/plans/source_file.h"
-#include "read/reader.h"
-#include "read/snapshots.h"
-#include "report/escape.h"
-#include "report/machines.h"
+#include "core/base/strings.h"
+#include "core/facts/secrets.h"
+#include "core/plans/syntax/source_file.h"
+#include "core/report/escape.h"
+#include "core/report/machines.h"
+#include "core/text/reader.h"
+#include "core/text/snapshots.h"
 
 namespace gpuwhy::cli {
 namespace {
 
-using diagnose::NodeState;
-using diagnose::NodeVerdict;
+using compare::NodeState;
+using compare::NodeVerdict;
 using Kind = fleet::Answer::Kind;
 using Way = FleetOptions::Way;
 
@@ -29,8 +29,8 @@ std::vector<std::string> hosts_of(const FleetOptions& options) {
   // The first word of each line, so that an MPI host file will do.
   for (const std::string& line : options.hosts_file.empty()
                                      ? std::vector<std::string>()
-                                     : std::vector(read::SourceFile::load(options.hosts_file).lines())) {
-    if (const auto words = facts::words(line.substr(0, line.find('#'))); !words.empty()) hosts.push_back(words.front());
+                                     : std::vector(plans::SourceFile::load(options.hosts_file).lines())) {
+    if (const auto words = base::words(line.substr(0, line.find('#'))); !words.empty()) hosts.push_back(words.front());
   }
   std::erase_if(
       hosts, [seen = std::set<std::string>()](const std::string& host) mutable { return !seen.insert(host).second; });
@@ -46,15 +46,14 @@ void confirm(const fleet::Survey& survey, bool yes) {
   print("Start " + report::printable(plan) + "? [y/N] ", STDERR_FILENO);
   std::string reply;
   std::getline(std::cin, reply);
-  if (!facts::is_one_of(facts::lower(facts::trim(reply)), {"y", "yes"})) throw UsageError("nothing was started");
+  if (!base::is_one_of(base::lower(base::trim(reply)), {"y", "yes"})) throw UsageError("nothing was started");
 }
 
 // A name from the cluster must not lead out of the folder.
 std::string file_for(const std::string& folder, const std::string& node) {
   std::string name;
   for (const char c : node.substr(0, 200)) {
-    const bool is_plain =
-        facts::is_letter(c) || facts::is_digit(c) || (!name.empty() && facts::contains("-._@", {&c, 1}));
+    const bool is_plain = base::is_letter(c) || base::is_digit(c) || (!name.empty() && base::contains("-._@", {&c, 1}));
     name += is_plain ? std::string{c} : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }
   return folder + "/" + name + ".json";
@@ -62,10 +61,10 @@ std::string file_for(const std::string& folder, const std::string& node) {
 
 NodeVerdict from_messages(const std::string& node, const std::string& messages) {
   facts::Facts facts;
-  read::Reader(facts).read_fetched("the cluster", messages);
-  const NodeVerdict verdict = diagnose::judge_node(node, facts);
+  text::Reader(facts).read_fetched("the cluster", messages);
+  const NodeVerdict verdict = compare::judge_node(node, facts);
   // These come from the image that was chosen for the visit.
-  const bool is_images = facts::is_one_of(verdict.cause, {"driver-too-old", "libcuda-shadowed"});
+  const bool is_images = base::is_one_of(verdict.cause, {"driver-too-old", "libcuda-shadowed"});
   return verdict.state == NodeState::kFault && !is_images
              ? verdict
              : NodeVerdict{node, NodeState::kUnreachable, "", facts::without_secrets(messages)};
@@ -87,12 +86,12 @@ NodeVerdict judge(const std::string& node, const fleet::Answer& answer, const st
             "", answer.text};
   NodeVerdict verdict{node};
   try {
-    verdict = diagnose::judge_node(node, read::snapshot_from_text("of " + node, answer.text));
+    verdict = compare::judge_node(node, text::snapshot_from_text("of " + node, answer.text));
     std::error_code ignored;
     std::filesystem::create_directories(folder, ignored);
     save(file_for(folder, node), answer.text);
     verdict.snapshot = file_for(folder, node);
-  } catch (const read::InputError& error) {
+  } catch (const base::InputError& error) {
     verdict.detail = error.what();
   } catch (const UsageError& error) {
     // The answers of a whole cluster are not to be lost over a full disk.
@@ -138,21 +137,23 @@ std::string default_folder() {
 }  // namespace
 
 int visit_fleet(const FleetOptions& options, report::Format format) {
-  fleet::Errand errand{binary_to_send(options.binary),
-                       {"snapshot", "--driver-only", fmt::format("--timeout={}", options.timeout_seconds),
-                        fmt::format("--tether={}", options.deadline_seconds)}};
-  if (options.test) errand.arguments.emplace_back("--test");
+  fleet::RemoteCommand remote_command{
+      binary_to_send(options.binary),
+      {"snapshot", "--driver-only", fmt::format("--timeout={}", options.timeout_seconds),
+       fmt::format("--tether={}", options.deadline_seconds)}};
+  if (options.test) remote_command.arguments.emplace_back("--test");
   const auto per_node = as_duration(options.deadline_seconds);
   const fleet::Limit listing{fleet::Clock::now() + as_duration(kDefaultTimeout)};
   std::vector<fleet::Visit> visits;
   if (options.way == Way::kKubernetes) {
-    fleet::Survey survey = fleet::plan_survey(options.survey, errand, per_node, listing);
+    fleet::Survey survey = fleet::plan_survey(options.survey, remote_command, per_node, listing);
     if (options.dry_run) return print(survey.manifests), 0;
     if (survey.pods > 0) confirm(survey, options.yes);
     visits = std::move(survey.visits);
   } else {
-    visits = options.way == Way::kSlurm ? fleet::slurm_visits(options.slurm, errand, per_node, listing)
-                                        : fleet::ssh_visits(hosts_of(options), options.ssh_configuration, errand);
+    visits = options.way == Way::kSlurm
+                 ? fleet::slurm_visits(options.slurm, remote_command, per_node, listing)
+                 : fleet::ssh_visits(hosts_of(options), options.ssh_configuration, remote_command);
   }
   if (visits.empty()) throw UsageError("no node has a GPU that the cluster knows of");
   if (options.dry_run) {
@@ -180,7 +181,7 @@ int visit_fleet(const FleetOptions& options, report::Format format) {
       std::ranges::find(nodes, "container-has-no-gpu", &NodeVerdict::cause) != nodes.end())
     unchecked.push_back({"the nodes that gave the pod no GPU", "they may need --runtime-class nvidia"});
   print(report::fleet(nodes, unchecked, format, terminal_style(), identity()));
-  return exit_status(diagnose::status_of_fleet(nodes));
+  return exit_status(compare::status_of_fleet(nodes));
 }
 
 }  // namespace gpuwhy::cli

@@ -1,38 +1,38 @@
-#include "report/lint.h"
+#include "core/report/lint.h"
 
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/subject.h"
-#include "diagnose/plans.h"
-#include "read/plans/plans.h"
+#include "core/advice/plan_answers.h"
+#include "core/plans/plans.h"
 
 namespace gpuwhy::cli {
 
 int lint(const LintOptions& options, report::Format format) {
   facts::Facts named;
   apply_target(options.target, named);
-  read::Plans plans = read::read_plans(options.paths);
+  plans::Plans plans = plans::read_plans(options.paths);
   for (const std::string& error : plans.errors) tell(error);
   if (plans.all.empty() && !plans.errors.empty()) return kBadUsage;
 
   if (plans.files == 0 && plans.unchecked.empty())
-    plans.unchecked.push_back({"anything", std::string("found no ") + read::kKindsOfPlan});
-  diagnose::share_placement(plans.all);
+    plans.unchecked.push_back({"anything", std::string("found no ") + plans::kKindsOfPlan});
+  advice::share_placement(plans.all);
   for (facts::Facts& plan : plans.all) {
     // Among many scripts, --gpu names the hardware and does not say that each wants it.
     const bool is_cpu_job =
         plans.files > 1 && plan.plan && plan.plan->kind == facts::PlanKind::kJob && plan.plan->gpus == 0;
-    if (!named.gpus.empty() && !is_cpu_job) plan.gpus = named.gpus;
-    if (!options.target.driver.empty()) plan.driver_version = named.driver_version;
+    if (!named.hardware.gpus.empty() && !is_cpu_job) plan.hardware.gpus = named.hardware.gpus;
+    if (!options.target.driver.empty()) plan.driver.version = named.driver.version;
   }
   report::Lint lint{std::move(plans.all), {}, plans.errors, plans.files};
-  lint.diagnosis = diagnose::diagnose_plans(lint.plans);
-  lint.diagnosis.unchecked.insert(lint.diagnosis.unchecked.begin(), plans.unchecked.begin(), plans.unchecked.end());
+  lint.answer = advice::answer_for_plans(lint.plans);
+  lint.answer.unchecked.insert(lint.answer.unchecked.begin(), plans.unchecked.begin(), plans.unchecked.end());
   print(format == report::Format::kSarif      ? report::lint_sarif(lint, GPUWHY_VERSION)
         : format == report::Format::kJson     ? report::lint_json(lint)
-        : format == report::Format::kMarkdown ? report::markdown({}, lint.diagnosis, identity())
+        : format == report::Format::kMarkdown ? report::markdown({}, lint.answer, identity())
                                               : report::lint_text(lint, terminal_style()));
-  return plans.errors.empty() ? exit_status(lint.diagnosis.status) : kBadUsage;
+  return plans.errors.empty() ? exit_status(lint.answer.status) : kBadUsage;
 }
 
 }  // namespace gpuwhy::cli

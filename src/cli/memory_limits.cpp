@@ -1,22 +1,22 @@
 #include "cli/memory_limits.h"
 
-#include "facts/text.h"
-#include "os/root.h"
+#include "core/base/strings.h"
+#include "host/os/root.h"
 
 namespace gpuwhy::cli {
 namespace {
 
 std::optional<std::int64_t> bytes_in(const std::string& file) {
-  return facts::leading_number(os::Root().first_line(file));
+  return base::leading_number(os::Root().first_line(file));
 }
 
 std::int64_t file_cache(const std::string& folder, bool is_unified) {
   const std::string prefix = is_unified ? "" : "total_";
   std::int64_t bytes = 0;
-  for (const std::string& line : facts::words(os::Root().read(folder + "/memory.stat").text, "\n")) {
-    const auto [key, value] = facts::first_word(line);
+  for (const std::string& line : base::words(os::Root().read(folder + "/memory.stat").text, "\n")) {
+    const auto [key, value] = base::first_word(line);
     if (key == prefix + "active_file" || key == prefix + "inactive_file")
-      bytes += facts::leading_number(value).value_or(0);
+      bytes += base::leading_number(value).value_or(0);
   }
   return bytes;
 }
@@ -25,14 +25,14 @@ std::int64_t file_cache(const std::string& folder, bool is_unified) {
 
 MemoryLimits::MemoryLimits() {
   constexpr std::int64_t kUnlimited = std::int64_t{1} << 60;
-  for (const std::string& line : facts::words(os::Root().read("/proc/self/cgroup").text, "\n")) {
-    const auto cells = facts::split(line, ':');
-    if (cells.size() < 3 || !(cells[1].empty() || facts::includes(facts::split(cells[1], ','), "memory"))) continue;
+  for (const std::string& line : base::words(os::Root().read("/proc/self/cgroup").text, "\n")) {
+    const auto cells = base::split(line, ':');
+    if (cells.size() < 3 || !(cells[1].empty() || base::includes(base::split(cells[1], ','), "memory"))) continue;
     const bool is_unified = cells[1].empty();
     const std::string top = is_unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
     // A container may have its own group mounted at the top, though the path names it in full.
-    for (auto path = facts::words(facts::join({cells.begin() + 2, cells.end()}, ":"), "/");; path.pop_back()) {
-      const std::string folder = top + "/" + facts::join(path, "/");
+    for (auto path = base::words(base::join({cells.begin() + 2, cells.end()}, ":"), "/");; path.pop_back()) {
+      const std::string folder = top + "/" + base::join(path, "/");
       const auto limit = bytes_in(folder + (is_unified ? "/memory.max" : "/memory.limit_in_bytes"));
       if (limit && *limit < kUnlimited) groups_.push_back({folder, is_unified, *limit});
       if (path.empty()) break;

@@ -1,7 +1,7 @@
 #include "cli/mistakes.h"
 
-#include "facts/text.h"
-#include "os/root.h"
+#include "core/base/strings.h"
+#include "host/os/root.h"
 
 namespace gpuwhy::cli {
 
@@ -15,10 +15,10 @@ std::string describe_mistake(const CLI::App& app, const CLI::ParseError& error) 
   const std::vector<std::string> unused = level->remaining();
   if (!choices.empty() && !unused.empty() && !unused.front().starts_with('-')) {
     if (level == &app && os::Root().exists(unused.front()))
-      return unused.front() + " is no command; to read the file: gpuwhy explain " + facts::shell_word(unused.front());
-    return unused.front() + " is no command; " + command + " has " + facts::join(choices, ", ");
+      return unused.front() + " is no command; to read the file: gpuwhy explain " + base::shell_word(unused.front());
+    return unused.front() + " is no command; " + command + " has " + base::join(choices, ", ");
   }
-  if (level != &app && !choices.empty()) return command + " needs one of " + facts::join(choices, ", ");
+  if (level != &app && !choices.empty()) return command + " needs one of " + base::join(choices, ", ");
   return std::string(error.what()) + " (see " + command + " --help)";
 }
 

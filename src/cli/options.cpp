@@ -8,7 +8,7 @@ using Names = std::vector<std::string>;
 void add_format(CLI::App& command, std::string& format, const char* extra = nullptr) {
   Names names = {"text", "markdown", "json"};
   if (extra != nullptr) names.emplace_back(extra);
-  command.add_option("--format", format, facts::join(names, ", "))
+  command.add_option("--format", format, base::join(names, ", "))
       ->check(CLI::IsMember(names).description(""))
       ->type_name("NAME");
 }
@@ -49,7 +49,7 @@ void add_explain(CLI::App& command, Options& options) {
   command.add_option("--max-size", options.max_bytes, "The most text to read from one file (1G)")
       ->transform(CLI::AsSizeValue(false).description(""))
       ->transform(CLI::Validator(
-          [](const std::string& text) { return facts::is_digit(text[0]) ? "" : "needs a size such as 4G"; }, ""))
+          [](const std::string& text) { return base::is_digit(text[0]) ? "" : "needs a size such as 4G"; }, ""))
       ->type_name("SIZE");
 }
 

@@ -4,7 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/clusters.h"
-#include "read/reader.h"
+#include "core/text/reader.h"
 
 namespace gpuwhy::cli {
 
@@ -12,7 +12,7 @@ struct Options {
   std::string format = "text";
   CheckOptions check;
   std::vector<std::string> files;
-  std::uint64_t max_bytes = read::kDefaultSizeLimit;
+  std::uint64_t max_bytes = text::kDefaultSizeLimit;
   RunOptions run;
   TestOptions test;
   LintOptions lint;

@@ -10,10 +10,10 @@
 
 #include "cli/commands.h"
 #include "cli/report_file.h"
-#include "facts/text.h"
-#include "os/root.h"
-#include "report/escape.h"
-#include "report/terminal.h"
+#include "core/base/strings.h"
+#include "core/report/escape.h"
+#include "core/report/terminal.h"
+#include "host/os/root.h"
 
 namespace gpuwhy::cli {
 namespace {
@@ -31,8 +31,8 @@ report::Identity identity() {
   report::Identity identity{
       variable("USER"), host.data(), variable("HOME"), {variable("LOGNAME"), variable("SUDO_USER")}};
   // A static program cannot ask NSS.
-  for (const std::string& line : facts::words(os::Root().read("/etc/passwd").text, "\n")) {
-    if (const auto cells = facts::split(line, ':'); cells.size() > 2 && cells[2] == std::to_string(getuid()))
+  for (const std::string& line : base::words(os::Root().read("/etc/passwd").text, "\n")) {
+    if (const auto cells = base::split(line, ':'); cells.size() > 2 && cells[2] == std::to_string(getuid()))
       identity.other_names.push_back(cells[0]);
   }
   return identity;
@@ -49,7 +49,7 @@ report::Style terminal_style(int destination) {
   style.colour = isatty(destination) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
   winsize size{};
   ioctl(destination, TIOCGWINSZ, &size);
-  const int columns = facts::leading_int(variable("COLUMNS")).value_or(size.ws_col);
+  const int columns = base::leading_int(variable("COLUMNS")).value_or(size.ws_col);
   if (columns > 0) style.width = std::clamp(columns, kNarrowest, kWidest);
   return style;
 }
@@ -66,25 +66,24 @@ void tell(std::string_view message) {
   os::write_all(STDERR_FILENO, out.text());
 }
 
-std::string render(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, report::Format format,
-                   int destination) {
-  return format == report::Format::kJson       ? report::json(facts, diagnosis)
-         : format == report::Format::kMarkdown ? report::markdown(facts, diagnosis, identity())
-                                               : report::text(facts, diagnosis, terminal_style(destination));
+std::string render(const facts::Facts& facts, const advice::Answer& answer, report::Format format, int destination) {
+  return format == report::Format::kJson       ? report::json(facts, answer)
+         : format == report::Format::kMarkdown ? report::markdown(facts, answer, identity())
+                                               : report::text(facts, answer, terminal_style(destination));
 }
 
 void save(const std::string& path, std::string_view text) { ReportFile(path).save(text); }
 
 void print_layers(const facts::Facts& facts, report::Format format, knowledge::Layer last) {
-  if (!facts.live || facts.test || format != report::Format::kText) return;
+  if (facts.source != facts::Source::kMachine || facts.probes.test || format != report::Format::kText) return;
   for (int layer = 0; layer <= static_cast<int>(last); ++layer)
-    print(report::layer_text(diagnose::probed_layer(facts, static_cast<knowledge::Layer>(layer)), terminal_style()));
+    print(report::layer_text(report::probed_layer(facts, static_cast<knowledge::Layer>(layer)), terminal_style()));
 }
 
 int conclude(const facts::Facts& facts, report::Format format) {
-  const diagnose::Diagnosis diagnosis = diagnose::diagnose(facts);
-  print(render(facts, diagnosis, format));
-  return exit_status(diagnosis.status);
+  const advice::Answer answer = advice::answer_for(facts);
+  print(render(facts, answer, format));
+  return exit_status(answer.status);
 }
 
 }  // namespace gpuwhy::cli

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "report/report.h"
+#include "core/report/report.h"
 
 namespace gpuwhy::cli {
 
@@ -14,7 +14,7 @@ int exit_status(diagnose::Status status);
 void print(std::string_view text, int destination = STDOUT_FILENO);
 // A message on standard error.
 void tell(std::string_view message);
-std::string render(const facts::Facts& facts, const diagnose::Diagnosis& diagnosis, report::Format format,
+std::string render(const facts::Facts& facts, const advice::Answer& answer, report::Format format,
                    int destination = STDOUT_FILENO);
 // The file is replaced whole or not at all.
 void save(const std::string& path, std::string_view text);

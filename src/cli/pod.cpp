@@ -17,13 +17,13 @@ int pod(const PodOptions& options, report::Format format) {
   // However short the probe's steps, the cluster needs its time.
   constexpr double kLeastForKubectl = 20;
   const double step_seconds = std::max(options.timeout_seconds, kLeastForKubectl);
-  fleet::Errand errand{
+  fleet::RemoteCommand remote_command{
       binary_to_send(options.binary),
       {"check", "--main-process", "--format=json", fmt::format("--timeout={}", options.timeout_seconds)}};
-  errand.arguments.push_back(fmt::format("--tether={}", step_seconds * fleet::kStepsInside));
-  if (!options.full) errand.arguments.emplace_back("--quick");
+  remote_command.arguments.push_back(fmt::format("--tether={}", step_seconds * fleet::kStepsInside));
+  if (!options.full) remote_command.arguments.emplace_back("--quick");
   const facts::Facts facts =
-      fleet::examine_pod(options.cluster, options.name, options.container, errand, as_duration(step_seconds));
+      fleet::examine_pod(options.cluster, options.name, options.container, remote_command, as_duration(step_seconds));
   print_layers(facts, format);
   return conclude(facts, format);
 }

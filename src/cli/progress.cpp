@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "cli/output.h"
-#include "os/process.h"
+#include "host/os/process.h"
 
 namespace gpuwhy::cli {
 namespace {

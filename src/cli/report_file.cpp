@@ -2,8 +2,8 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "facts/text.h"
-#include "report/recognise.h"
+#include "core/base/strings.h"
+#include "core/report/recognise.h"
 
 namespace gpuwhy::cli {
 namespace {
@@ -17,15 +17,14 @@ auto naming_errors(const std::string& name, Action action) {
   }
 }
 
-bool is_foreign(const std::string& text) { return !facts::trim(text).empty() && !report::is_own_output(text); }
+bool is_foreign(const std::string& text) { return !base::trim(text).empty() && !report::is_own_output(text); }
 
 // People put a word in a file to give it a mode or a link. The word is printed when it is replaced, so it is not lost.
 bool is_placeholder(const std::string& name, const std::string& text) {
-  const std::string_view line = facts::trim(text);
+  const std::string_view line = base::trim(text);
   constexpr size_t kLongestWord = 12;
   const std::string kind = std::filesystem::path(name).extension();
-  return (kind.empty() || kind == ".json") && line.size() <= kLongestWord &&
-         std::ranges::all_of(line, facts::is_letter);
+  return (kind.empty() || kind == ".json") && line.size() <= kLongestWord && std::ranges::all_of(line, base::is_letter);
 }
 
 }  // namespace
@@ -45,7 +44,7 @@ void ReportFile::update(const os::OutputFile::Edit& edit) const {
   naming_errors(name_, [&] {
     file_.update([&](const std::string& old) {
       refuse_if_foreign(old);
-      if (is_foreign(old)) placeholder = facts::trim(old);
+      if (is_foreign(old)) placeholder = base::trim(old);
       return edit(placeholder.empty() ? old : "");
     });
   });

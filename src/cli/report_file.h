@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "os/output_file.h"
+#include "host/os/output_file.h"
 
 namespace gpuwhy::cli {
 

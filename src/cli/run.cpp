@@ -8,12 +8,12 @@
 #include "cli/output.h"
 #include "cli/run_reporter.h"
 #include "cli/subject.h"
-#include "collect/excerpts.h"
-#include "collect/program.h"
-#include "diagnose/advice.h"
-#include "diagnose/program.h"
-#include "facts/text.h"
-#include "trace/job/attach.h"
+#include "core/advice/parts.h"
+#include "core/base/strings.h"
+#include "core/diagnose/case/program.h"
+#include "host/collect/excerpts.h"
+#include "host/collect/program.h"
+#include "host/trace/job/attach.h"
 
 namespace gpuwhy::cli {
 namespace {
@@ -33,24 +33,23 @@ facts::Change proved_change(const RunOptions& options) {
       options_for(command, os::find_program(command, environment), environment, options.timeout_seconds);
   check.driver_only = false;
   facts::Facts facts = examine_machine(check, environment);
-  diagnose::Diagnosis diagnosis = diagnose::diagnose(facts);
+  advice::Answer answer = advice::answer_for(facts);
   // A framework is imported only if its files give a reason.
-  if (diagnosis.status == diagnose::Status::kFault &&
-      knowledge::cause(diagnosis.findings.front().cause).layer == knowledge::Layer::kLibraries) {
+  if (answer.status == diagnose::Status::kFault &&
+      knowledge::cause(answer.findings.front().cause).layer == knowledge::Layer::kLibraries) {
     check.quick = false;
     facts = examine_machine(check, environment);
-    diagnosis = diagnose::diagnose(facts);
+    answer = advice::answer_for(facts);
   }
-  if (diagnosis.status != diagnose::Status::kFault) return {};
-  const diagnose::Finding& fault = diagnosis.findings.front();
-  const auto cure = std::ranges::find_if(facts.experiments, &facts::Experiment::cured);
-  if (fault.confidence != diagnose::Confidence::kProved || cure == facts.experiments.end() || cure->count_only) {
+  if (answer.status != diagnose::Status::kFault) return {};
+  const advice::Finding& fault = answer.findings.front();
+  const auto cure = std::ranges::find_if(facts.probes.experiments, &facts::Experiment::cured);
+  if (fault.confidence != diagnose::Confidence::kProved || cure == facts.probes.experiments.end() || cure->count_only) {
     tell(fault.summary + " [" + fault.cause +
          "] --fix has no change that it may apply; starting the program as it is.");
     return {};
   }
-  tell(fault.summary + " [" + fault.cause +
-       ", proved] Starting the program with: " + diagnose::shell_line(cure->change));
+  tell(fault.summary + " [" + fault.cause + ", proved] Starting the program with: " + advice::shell_line(cure->change));
   return cure->change;
 }
 
@@ -118,7 +117,7 @@ bool watch(trace::Job& job, const std::string& name, const RunOptions& options, 
 
 // Gives a status as waitpid does, once the job's helpers are gone.
 int run_job(const RunOptions& options, const Reporter& reporter) {
-  const std::string name(facts::file_name(options.command.front()));
+  const std::string name(base::file_name(options.command.front()));
   const facts::Change change = options.fix ? proved_change(options) : facts::Change();
   const std::int64_t kills_before = collect::memory_kills(os::Root());
   trace::Job job({options.command, change, !options.no_trace, collect::sign_sifter()});

@@ -2,7 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/subject.h"
-#include "diagnose/program.h"
+#include "core/diagnose/case/program.h"
 
 namespace gpuwhy::cli {
 
@@ -16,20 +16,19 @@ Reporter::Reporter(const RunOptions& options, report::Format format) : options_(
 diagnose::Status Reporter::report(const collect::Incident& incident) const {
   const Concern concern = diagnose::concern_of(incident.facts);
   const facts::Facts facts = concern == Concern::kGpu ? with_machine(incident) : incident.facts;
-  const diagnose::Diagnosis diagnosis = diagnose::diagnose(facts);
+  const advice::Answer answer = advice::answer_for(facts);
   try {
     if (file_) {
-      const std::string name = file_->write(render(facts, diagnosis, format_, file_->stream()));
+      const std::string name = file_->write(render(facts, answer, format_, file_->stream()));
       if (concern != Concern::kNone) tell("the report is in " + name);
-      return diagnosis.status;
+      return answer.status;
     }
   } catch (const UsageError& error) {
     // The program will not be run again for it.
     tell(error.what());
   }
-  print((format_ == report::Format::kText ? "\n" : "") + render(facts, diagnosis, format_, STDERR_FILENO),
-        STDERR_FILENO);
-  return diagnosis.status;
+  print((format_ == report::Format::kText ? "\n" : "") + render(facts, answer, format_, STDERR_FILENO), STDERR_FILENO);
+  return answer.status;
 }
 
 void Reporter::report_aside(trace::Job& job, const collect::Incident& incident) const {
@@ -43,16 +42,17 @@ void Reporter::report_aside(trace::Job& job, const collect::Incident& incident) 
 }
 
 facts::Facts Reporter::with_machine(const collect::Incident& incident) const {
-  trace::Scene scene{.environment = os::current_environment()};
-  if (incident.scene) {
-    scene = *incident.scene;
-    collect::enter(scene);
+  trace::ProcessContext context{.environment = os::current_environment()};
+  if (incident.context) {
+    context = *incident.context;
+    collect::enter(context);
   } else if (!options_.command.empty()) {
-    scene.command = options_.command.front();
-    scene.executable = os::find_program(scene.command, scene.environment);
+    context.command = options_.command.front();
+    context.executable = os::find_program(context.command, context.environment);
   }
-  facts::Facts facts = examine_machine(
-      options_for(scene.command, scene.executable, scene.environment, options_.timeout_seconds), scene.environment);
+  facts::Facts facts =
+      examine_machine(options_for(context.command, context.executable, context.environment, options_.timeout_seconds),
+                      context.environment);
   collect::add_incident(incident, facts);
   return facts;
 }

@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 
 #include "cli/output.h"
-#include "facts/text.h"
-#include "os/process_files.h"
-#include "os/root.h"
-#include "report/recognise.h"
+#include "core/base/strings.h"
+#include "core/report/recognise.h"
+#include "host/os/process_files.h"
+#include "host/os/root.h"
 
 namespace gpuwhy::cli {
 namespace {
@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 std::optional<int> own_rank() {
   for (const char* name : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    if (const char* value = std::getenv(name)) return facts::leading_int(value);
+    if (const char* value = std::getenv(name)) return base::leading_int(value);
   }
   return std::nullopt;
 }
@@ -26,10 +26,10 @@ fs::file_time_type start_of_launcher() {
   constexpr auto kSlack = std::chrono::minutes(1);
   constexpr size_t kStartField = 19;  // after the name
   const std::string stat = os::ProcessFiles(getppid()).read("stat");
-  const auto fields = facts::words(stat.substr(stat.rfind(')') + 1));
-  const std::int64_t uptime = facts::leading_number(os::Root().first_line("/proc/uptime")).value_or(0);
+  const auto fields = base::words(stat.substr(stat.rfind(')') + 1));
+  const std::int64_t uptime = base::leading_number(os::Root().first_line("/proc/uptime")).value_or(0);
   const std::int64_t started = fields.size() > kStartField
-                                   ? facts::leading_number(fields[kStartField]).value_or(0) / sysconf(_SC_CLK_TCK)
+                                   ? base::leading_number(fields[kStartField]).value_or(0) / sysconf(_SC_CLK_TCK)
                                    : uptime;
   return fs::file_time_type::clock::now() - std::chrono::seconds(std::max<std::int64_t>(uptime - started, 0)) - kSlack;
 }

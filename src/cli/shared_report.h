@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "cli/report_file.h"
-#include "report/report.h"
+#include "core/report/report.h"
 
 namespace gpuwhy::cli {
 

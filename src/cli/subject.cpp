@@ -1,7 +1,7 @@
 #include "cli/subject.h"
 
-#include "facts/text.h"
-#include "knowledge/hardware.h"
+#include "core/base/strings.h"
+#include "core/knowledge/hardware.h"
 
 namespace gpuwhy::cli {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 std::string find_elf_program(const std::string& name, os::Environment environment) {
   environment["PATH"] += ":.";
   // A library need not be executable.
-  std::string path = facts::contains(name, "/") || os::find_program(name, environment).empty()
+  std::string path = base::contains(name, "/") || os::find_program(name, environment).empty()
                          ? name
                          : os::find_program(name, environment);
   if (!os::Root().exists(path)) throw UsageError("cannot find the program " + name);
@@ -36,7 +36,7 @@ collect::Subject subject_of(const CheckOptions& options, const os::Environment& 
 CheckOptions options_for(const std::string& command, const std::string& executable, const os::Environment& environment,
                          double timeout) {
   CheckOptions options{.timeout_seconds = timeout, .quick = true, .driver_only = true, .needs_python = false};
-  if (facts::file_name(executable).starts_with("python")) {
+  if (base::file_name(executable).starts_with("python")) {
     // By the name that it was started with, as a virtual environment's is a link to another.
     options.python = os::find_program(command, environment).empty() ? executable : command;
   } else if (os::ElfFile(executable).is_elf()) {
@@ -60,17 +60,17 @@ void apply_target(const TargetOptions& target, facts::Facts& facts) {
     if (!sm)
       throw UsageError("unknown GPU \"" + target.gpu +
                        "\"; give its model, such as \"RTX 4090\", or its compute capability, such as sm_89");
-    facts.gpus = {{.name = target.gpu, .sm = sm, .origin = {"--gpu"}}};
+    facts.hardware.gpus = {{.name = target.gpu, .sm = sm, .origin = {"--gpu"}}};
   }
   if (!target.driver.empty()) {
     constexpr int kOldestBranch = 300;
     const auto version =
-        facts::Version::parse(target.driver.substr(facts::lower(target.driver).starts_with('r') ? 1 : 0));
+        base::Version::parse(target.driver.substr(base::lower(target.driver).starts_with('r') ? 1 : 0));
     if (!version || version->major() < kOldestBranch)
       throw UsageError("--driver takes the driver's version, such as 535 or 535.104.05, not \"" + target.driver + "\"");
-    facts.module_version = facts.driver_cuda = facts.driver_version = {};
-    facts.driver_version.add(*version, {"--driver"});
-    facts.nvml.reset();
+    facts.driver.module_version = facts.driver.cuda = facts.driver.version = {};
+    facts.driver.version.add(*version, {"--driver"});
+    facts.probes.nvml.reset();
   }
 }
 

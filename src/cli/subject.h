@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "collect/software.h"
+#include "host/collect/software.h"
 
 namespace gpuwhy::cli {
 

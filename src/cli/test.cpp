@@ -2,23 +2,23 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/subject.h"
-#include "collect/load/load_test.h"
-#include "collect/machine.h"
-#include "facts/text.h"
-#include "prove/prove.h"
+#include "core/base/strings.h"
+#include "host/collect/load/load_test.h"
+#include "host/collect/machine.h"
+#include "host/prove/prove.h"
 
 namespace gpuwhy::cli {
 namespace {
 
 void refuse_unseen(const std::vector<int>& wanted, const facts::Facts& facts) {
   std::vector<int> visible;
-  for (const facts::Gpu& gpu : facts.gpus) {
-    if (gpu.ordinal && !facts::includes(visible, gpu.number())) visible.push_back(gpu.number());
+  for (const facts::Gpu& gpu : facts.hardware.gpus) {
+    if (gpu.ordinal && !base::includes(visible, gpu.number())) visible.push_back(gpu.number());
   }
   for (const int number : wanted) {
-    if (!visible.empty() && !facts::includes(visible, number))
+    if (!visible.empty() && !base::includes(visible, number))
       throw UsageError("GPU " + std::to_string(number) + " is not visible here; --gpus may name " +
-                       facts::join_numbers(visible, ", "));
+                       base::join_numbers(visible, ", "));
   }
 }
 
@@ -44,7 +44,7 @@ facts::Facts test_machine(const TestOptions& options) {
       python.empty() ? std::nullopt : collect::InterpreterQuery(python, prober).finish(root, unused);
   catch_interrupts();
   collect::run_load_test(root, prober, interpreter ? &*interpreter : nullptr, plan, facts);
-  if (facts.test) collect::reread_kernel_log(root, facts);
+  if (facts.probes.test) collect::reread_kernel_log(root, facts);
   return facts;
 }
 

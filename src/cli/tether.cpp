@@ -9,8 +9,8 @@
 #include <system_error>
 
 #include "cli/memory_limits.h"
-#include "fleet/visit.h"
-#include "os/descriptor.h"
+#include "host/fleet/visit.h"
+#include "host/os/descriptor.h"
 
 namespace gpuwhy::cli {
 namespace {

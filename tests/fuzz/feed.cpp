@@ -3,18 +3,18 @@
 #include <elf.h>
 #include <sys/mman.h>
 
-#include "collect/library_file.h"
-#include "collect/loader_search.h"
-#include "diagnose/differences.h"
-#include "diagnose/plans.h"
-#include "facts/text.h"
-#include "os/fatbin.h"
-#include "read/plans/plans.h"
-#include "read/plans/readers.h"
-#include "read/reader.h"
-#include "read/snapshots.h"
-#include "report/lint.h"
-#include "report/report.h"
+#include "core/advice/plan_answers.h"
+#include "core/base/strings.h"
+#include "core/compare/differences.h"
+#include "core/plans/plans.h"
+#include "core/plans/readers/readers.h"
+#include "core/report/lint.h"
+#include "core/report/report.h"
+#include "core/text/reader.h"
+#include "core/text/snapshots.h"
+#include "host/collect/library_file.h"
+#include "host/collect/loader_search.h"
+#include "host/os/fatbin.h"
 
 namespace gpuwhy {
 namespace {
@@ -26,19 +26,19 @@ std::string as_file(std::string_view bytes) {
 }
 
 std::string reports(const facts::Facts& facts) {
-  const diagnose::Diagnosis diagnosis = diagnose::diagnose(facts);
-  return report::text(facts, diagnosis, {}) + report::markdown(facts, diagnosis, {}) + report::json(facts, diagnosis);
+  const advice::Answer answer = advice::answer_for(facts);
+  return report::text(facts, answer, {}) + report::markdown(facts, answer, {}) + report::json(facts, answer);
 }
 
-std::string text(std::string_view bytes) {
+std::string pasted_text(std::string_view bytes) {
   // Building a reader takes longer than reading a text.
   static facts::Facts facts;
-  static std::optional<read::Reader> reader;
+  static std::optional<text::Reader> reader;
   facts = {};
   if (!reader) reader.emplace(facts);
   try {
     return reports(reader->read_file(as_file(bytes), 1 << 20).value_or(facts));
-  } catch (const read::InputError&) {
+  } catch (const base::InputError&) {
     reader.reset();
     throw;
   }
@@ -46,25 +46,25 @@ std::string text(std::string_view bytes) {
 
 std::string lint(std::vector<facts::Facts> plans) {
   for (facts::Facts& plan : plans) {
-    if (plan.gpus.empty()) plan.gpus = {{.name = "RTX 5090", .sm = 120, .origin = {"--gpu"}}};
-    plan.driver_version.add(facts::Version(570, 86), {"--driver"});
+    if (plan.hardware.gpus.empty()) plan.hardware.gpus = {{.name = "RTX 5090", .sm = 120, .origin = {"--gpu"}}};
+    plan.driver.version.add(base::Version(570, 86), {"--driver"});
   }
-  diagnose::share_placement(plans);
+  advice::share_placement(plans);
   report::Lint result{std::move(plans)};
-  result.diagnosis = diagnose::diagnose_plans(result.plans);
+  result.answer = advice::answer_for_plans(result.plans);
   return report::lint_text(result, {}) + report::lint_sarif(result, "0");
 }
 
 std::string dockerfile(std::string_view bytes) {
-  read::Includes none;
-  return lint({read::read_dockerfile(read::SourceFile("Dockerfile", bytes), none).finish()});
+  plans::Includes none;
+  return lint({plans::read_dockerfile(plans::SourceFile("Dockerfile", bytes), none).finish()});
 }
 
 std::string elf(std::string_view bytes) {
   const std::string path = as_file(bytes);
   const os::ElfFile file(path);
   std::string all =
-      facts::join(file.dynamic_strings(DT_NEEDED), " ") + facts::join(collect::paths_in(file, path).rpath, " ");
+      base::join(file.dynamic_strings(DT_NEEDED), " ") + base::join(collect::paths_in(file, path).rpath, " ");
   for (const std::string_view name : file.required_symbols()) all += name;
   for (const auto& [library, version] : file.required_versions()) all.append(library).append(version);
   for (const std::string_view version : file.defined_versions()) all += version;
@@ -73,20 +73,21 @@ std::string elf(std::string_view bytes) {
 }
 
 std::string snapshot(std::string_view bytes) {
-  const facts::Facts facts = read::snapshot_from_text("input", bytes);
+  const facts::Facts facts = text::snapshot_from_text("input", bytes);
   std::string all = reports(facts);
-  for (int layer = 0; facts.live && layer <= static_cast<int>(knowledge::Layer::kFramework); ++layer)
-    all += report::layer_text(diagnose::probed_layer(facts, static_cast<knowledge::Layer>(layer)), {});
-  return all + std::to_string(diagnose::traits_of(facts).size());
+  for (int layer = 0;
+       facts.source == facts::Source::kMachine && layer <= static_cast<int>(knowledge::Layer::kFramework); ++layer)
+    all += report::layer_text(report::probed_layer(facts, static_cast<knowledge::Layer>(layer)), {});
+  return all + std::to_string(compare::traits_of(facts).size());
 }
 
 }  // namespace
 
 std::string feed(std::string_view reader, std::string_view bytes) try {
-  if (reader == "text") return text(bytes);
+  if (reader == "text") return pasted_text(bytes);
   if (reader == "dockerfile") return dockerfile(bytes);
   // YAML, requirements, pyproject.toml and job scripts, told apart by their content.
-  if (reader == "manifest") return lint(read::read_plans({as_file(bytes)}).all);
+  if (reader == "manifest") return lint(plans::read_plans({as_file(bytes)}).all);
   if (reader == "elf") return elf(bytes);
   if (reader == "snapshot") return snapshot(bytes);
   if (reader == "ld-cache") return std::to_string(collect::cached_paths(bytes, "libc.so.6").size());
@@ -94,7 +95,7 @@ std::string feed(std::string_view reader, std::string_view bytes) try {
   os::FatbinContents code;
   code.add(bytes);
   return code.common_targets();
-} catch (const read::InputError&) {
+} catch (const base::InputError&) {
   return "refused";
 }
 

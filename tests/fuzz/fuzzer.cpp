@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "core/knowledge/signs.h"
 #include "feed.h"
-#include "knowledge/signs.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 // Runs tests/fixtures/cases.txt.
 #include <set>
 
-#include "facts/text.h"
+#include "core/base/strings.h"
 #include "support.h"
 
 namespace gpuwhy {
@@ -15,7 +15,7 @@ struct TextCase {
 
 std::vector<TextCase> text_cases() {
   std::vector<TextCase> cases;
-  for (const std::string& line : facts::split(fixture("cases.txt"), '\n')) {
+  for (const std::string& line : base::split(fixture("cases.txt"), '\n')) {
     if (line.starts_with("=== ")) {
       cases.push_back({line, line.substr(4, line.find(':') - 4)});
     } else if (!cases.empty()) {
@@ -28,7 +28,7 @@ std::vector<TextCase> text_cases() {
 TEST(Cases, EachGetsItsAnswer) {
   for (const TextCase& one : text_cases()) {
     SCOPED_TRACE(one.heading);
-    const auto findings = diagnose::diagnose(read_facts(one.text)).findings;
+    const auto findings = advice::answer_for(read_facts(one.text)).findings;
     std::vector<std::string> committed;
     for (const auto& finding : findings) {
       if (finding.is_committed_fault()) committed.push_back(finding.cause);

@@ -1,8 +1,8 @@
 // What Slurm and Kubernetes print, in shapes that no stand-in would think of.
 #include <random>
 
-#include "fleet/placement.h"
-#include "fleet/slurm_nodes.h"
+#include "host/fleet/placement.h"
+#include "host/fleet/slurm_nodes.h"
 #include "support.h"
 
 namespace gpuwhy::fleet {
@@ -57,7 +57,7 @@ TEST(Placement, AValueOfAnotherTypeAnywhereStillGivesADiagnosis) {
         facts.add_sign({"pod-examined", "pod", "p"});
         note_waiting(changed["pod"], list_at(changed, {"events"}), facts);
         note_placement(changed["pod"], list_at(changed, {"nodes"}), {}, facts);
-        EXPECT_NE(diagnose::diagnose(facts).status, diagnose::Status::kOk) << place.to_string();
+        EXPECT_NE(advice::answer_for(facts).status, diagnose::Status::kOk) << place.to_string();
       }
     }
   }

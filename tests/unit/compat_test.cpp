@@ -1,4 +1,4 @@
-#include "compat/compat.h"
+#include "core/compat/compat.h"
 
 #include <gtest/gtest.h>
 

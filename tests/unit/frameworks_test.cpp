@@ -3,16 +3,16 @@
 
 #include <cstring>
 
-#include "compat/choice.h"
-#include "facts/requirement.h"
-#include "knowledge/releases.h"
-#include "os/fatbin.h"
+#include "core/base/requirement.h"
+#include "core/compat/choice.h"
+#include "core/knowledge/releases.h"
+#include "host/os/fatbin.h"
 
 namespace gpuwhy {
 namespace {
 
-using facts::Requirement;
-using facts::Version;
+using base::Requirement;
+using base::Version;
 
 bool allows(std::string_view requirement, std::string_view version) {
   return Requirement::parse(requirement)

@@ -1,11 +1,11 @@
 // data/ must hang together, and every entry in it must be able to fire.
 #include <set>
 
-#include "diagnose/verdict.h"
-#include "facts/text.h"
-#include "knowledge/data_file.h"
-#include "knowledge/hardware.h"
-#include "knowledge/values.h"
+#include "core/base/strings.h"
+#include "core/diagnose/verdict.h"
+#include "core/knowledge/data_file.h"
+#include "core/knowledge/hardware.h"
+#include "core/knowledge/values.h"
 #include "support.h"
 
 namespace gpuwhy::knowledge {
@@ -18,9 +18,9 @@ void expect_known(const Condition& condition) {
   for (const std::string& id : condition.unless) EXPECT_NO_THROW(sign_kind(id)) << id;
 }
 
-void expect_compile(const std::vector<Pattern>& patterns, const std::optional<Regex>& unless) {
-  for (const Pattern& pattern : patterns) EXPECT_FALSE(pattern.find("")) << pattern.literals().front();
-  EXPECT_FALSE(unless && unless->matches("")) << unless.value_or(Regex("")).source();
+void expect_compile(const std::vector<base::Pattern>& patterns, const std::optional<base::Regex>& unless) {
+  for (const base::Pattern& pattern : patterns) EXPECT_FALSE(pattern.find("")) << pattern.literals().front();
+  EXPECT_FALSE(unless && unless->matches("")) << unless.value_or(base::Regex("")).source();
 }
 
 TEST(Signs, AreWellFormed) {
@@ -50,7 +50,7 @@ TEST(Signs, EverySymptomHasASource) {
 TEST(Signs, EveryPlainMessageIsRecognised) {
   for (const Entry& entry : read_entries("signs/", "sign")) {
     for (const std::string& message : entry.list("match")) {
-      if (facts::contains(message, "<<")) continue;
+      if (base::contains(message, "<<")) continue;
       EXPECT_NE(read_facts("app: " + message + "\n").find_sign(entry.text("id")), nullptr) << message;
     }
   }
@@ -78,7 +78,7 @@ TEST(Causes, HaveWholePages) {
     EXPECT_THAT((std::array{its.summary, its.meaning, its.confirm.text}), testing::Each(testing::Ne("")));
     EXPECT_FALSE(std::ranges::all_of(its.fixes, &Fix::needs_admin));
     for (const Fix& fix : its.fixes) expect_known(fix.condition);
-    for (const std::string& id : one.explains) EXPECT_FALSE(facts::includes(cause(id).explains, one.id)) << id;
+    for (const std::string& id : one.explains) EXPECT_FALSE(base::includes(cause(id).explains, one.id)) << id;
   }
 }
 
@@ -95,7 +95,7 @@ std::ptrdiff_t verdicts_like(const Clue& clue, const std::vector<std::string>& i
   facts::Facts facts;
   for (const std::string& id : ids) facts.add_sign({id, id});
   diagnose::Verdicts verdicts;
-  diagnose::judge_clues(diagnose::Case(facts), verdicts, std::span(&clue, 1));
+  diagnose::judge_clues(diagnose::Situation(facts), verdicts, std::span(&clue, 1));
   return std::ssize(verdicts);
 }
 

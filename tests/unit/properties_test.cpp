@@ -4,20 +4,20 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "collect/loader_search.h"
-#include "collect/transcript.h"
-#include "facts/json.h"
-#include "facts/snapshot.h"
-#include "facts/text.h"
-#include "facts/visibility.h"
+#include "core/base/strings.h"
+#include "core/facts/json.h"
+#include "core/facts/snapshot.h"
+#include "core/facts/visibility.h"
+#include "core/report/escape.h"
+#include "core/report/report.h"
+#include "core/text/encoding.h"
+#include "core/text/lines/clean.h"
+#include "core/text/lines/line_splitter.h"
 #include "feed.h"
-#include "read/clean.h"
-#include "read/encoding.h"
-#include "read/line_splitter.h"
-#include "report/escape.h"
-#include "report/report.h"
+#include "host/collect/loader_search.h"
+#include "host/collect/transcript.h"
+#include "host/trace/python_lines.h"
 #include "support.h"
-#include "trace/python_lines.h"
 
 namespace gpuwhy {
 namespace {
@@ -39,9 +39,9 @@ bool has_control(std::string_view text) {
 TEST(Properties, CleanTextIsPrintableWithSingleSpaces) {
   holds([](const std::string& raw) {
     std::string cleaned;
-    read::clean(raw, cleaned);
-    RC_ASSERT(!has_control(cleaned) && !facts::contains(cleaned, "  "));
-    RC_ASSERT(cleaned.ends_with(read::without_prefixes(cleaned)));
+    text::clean(raw, cleaned);
+    RC_ASSERT(!has_control(cleaned) && !base::contains(cleaned, "  "));
+    RC_ASSERT(cleaned.ends_with(text::without_prefixes(cleaned)));
   });
 }
 
@@ -50,7 +50,7 @@ TEST(Properties, LinesDoNotDependOnWhereChunksEnd) {
     const auto text = "\n" + *rc::gen::container<std::string>(rc::gen::element('a', 'b', '\n', '\r'));
     const auto lines_with_cut = [&](size_t cut) {
       std::vector<std::pair<std::string, std::uint64_t>> lines;
-      read::LineSplitter splitter(
+      text::LineSplitter splitter(
           [&](std::string_view line, std::uint64_t number) { lines.emplace_back(line, number); });
       splitter.feed(text.substr(0, cut));
       splitter.feed(text.substr(cut));
@@ -66,11 +66,11 @@ TEST(Properties, Utf16DecodesWhereverItIsCut) {
     std::string wide = "\xff\xfe";
     std::string expected = "\xef\xbb\xbf";
     for (const int code : *rc::gen::container<std::vector<int>>(rc::gen::element(0x41, 0xE9, 0x4E2D, 0x1F600))) {
-      facts::append_utf8(expected, code);
+      base::append_utf8(expected, code);
       for (const int unit : code > 0xFFFF ? std::vector{0xD83D, 0xDE00} : std::vector{code})
         wide += {static_cast<char>(unit), static_cast<char>(unit >> 8)};
     }
-    read::Decoder decoder(wide);
+    text::Decoder decoder(wide);
     const size_t cut = below(wide.size());
     const std::string first(decoder.decode(wide.substr(0, cut)));
     RC_ASSERT(first + std::string(decoder.decode(wide.substr(cut))) == expected);
@@ -82,11 +82,11 @@ TEST(Properties, RequiredWordsNeverHideAMatch) {
     const auto pieces = rc::gen::element<std::string>("abc", "bcd", "a", "b?", "c*", "d+", "|", "(?:abc|bcd)",
                                                       "(?:abc|)", "(abc)?", "[a(|]", "\\(", ".{0,2}");
     const std::string source =
-        facts::join(*rc::gen::resize(6, rc::gen::container<std::vector<std::string>>(pieces)), "");
-    const knowledge::Regex compiled(source);
+        base::join(*rc::gen::resize(6, rc::gen::container<std::vector<std::string>>(pieces)), "");
+    const base::Regex compiled(source);
     compiled.matches("");
     for (const char* text : {"a", "ab", "ABC", "bcd", "abcbcd", "aabcd", "abc(", "acd", "abcabc"}) {
-      RC_ASSERT(knowledge::Regex(source).matches(text) == compiled.matches(text));
+      RC_ASSERT(base::Regex(source).matches(text) == compiled.matches(text));
     }
   });
 }
@@ -94,8 +94,8 @@ TEST(Properties, RequiredWordsNeverHideAMatch) {
 TEST(Properties, AVersionIsTheStartOfItsText) {
   holds([] {
     const auto text = *rc::gen::container<std::string>(rc::gen::element('0', '1', '9', '.', '+'));
-    const auto version = facts::Version::parse(text);
-    if (version) RC_ASSERT(text.starts_with(version->text()) && facts::Version::parse(version->text()) == version);
+    const auto version = base::Version::parse(text);
+    if (version) RC_ASSERT(text.starts_with(version->text()) && base::Version::parse(version->text()) == version);
   });
 }
 
@@ -103,14 +103,14 @@ TEST(Properties, AcceptedDevicesAreAcceptedAgain) {
   holds([] {
     const auto value = *rc::gen::container<std::string>(rc::gen::element('0', '1', '2', ',', ',', '-', ' ', 'x'));
     const auto accepted = facts::accepted_entries(value, {});
-    RC_ASSERT(facts::accepted_entries(facts::join(accepted, ","), {}) == accepted);
+    RC_ASSERT(facts::accepted_entries(base::join(accepted, ","), {}) == accepted);
   });
 }
 
 TEST(Properties, ADamagedLoaderCacheIsReadWithinItsBounds) {
   holds([](const std::string& junk) {
     const std::string cache = "glibc-ld.so.cache1.1" + junk + junk;
-    for (const std::string& path : collect::cached_paths(cache, "")) RC_ASSERT(facts::contains(cache, path));
+    for (const std::string& path : collect::cached_paths(cache, "")) RC_ASSERT(base::contains(cache, path));
   });
 }
 
@@ -131,9 +131,9 @@ TEST(Properties, DamagedReportsGiveCleanOutput) {
     for (const char c : junk.substr(0, 20))
       text.insert(below(text.size()), c % 3 == 0 ? "99999999999999999999" : std::string(1, c));
     const facts::Facts facts = read_facts(text);
-    const auto diagnosis = diagnose::diagnose(facts);
-    RC_ASSERT(!has_control(report::text(facts, diagnosis, {}) + report::markdown(facts, diagnosis, {}) +
-                           report::json(facts, diagnosis)));
+    const auto answer = advice::answer_for(facts);
+    RC_ASSERT(!has_control(report::text(facts, answer, {}) + report::markdown(facts, answer, {}) +
+                           report::json(facts, answer)));
   });
 }
 

@@ -1,16 +1,16 @@
 // What is kept of a user's line, and the small readers that take such lines apart.
 #include <rapidcheck.h>
 
-#include "facts/secrets.h"
-#include "read/container_command.h"
-#include "read/scontrol.h"
+#include "core/facts/secrets.h"
+#include "core/text/container_command.h"
+#include "core/text/scontrol.h"
 #include "support.h"
 
 namespace gpuwhy {
 namespace {
 
 std::string text_of_pieces(const std::vector<std::string>& pieces) {
-  return facts::join(*rc::gen::container<std::vector<std::string>>(rc::gen::elementOf(pieces)), "");
+  return base::join(*rc::gen::container<std::vector<std::string>>(rc::gen::elementOf(pieces)), "");
 }
 
 TEST(Secrets, MessagesStayAsTheyAre) {
@@ -27,9 +27,9 @@ TEST(Secrets, NoValueOfAnUnknownVariableIsLeft) {
   EXPECT_TRUE(rc::check([] {
     const std::string value = "x" + text_of_pieces({" ", "'", "\"", "\\", "&", "=", "@", "/", "://", "-e", "#"}) + "zz";
     const std::string setting = *rc::gen::element<std::string>("-e db=", "DB=", "--env DB=", "--name ");
-    const std::string line = "docker run " + setting + facts::shell_word(value) + " --rm image";
+    const std::string line = "docker run " + setting + base::shell_word(value) + " --rm image";
     const std::string start = "docker run " + setting + "...";
-    RC_ASSERT(facts::is_one_of(facts::without_secrets(line), {start + " --rm image", start + " image", start}));
+    RC_ASSERT(base::is_one_of(facts::without_secrets(line), {start + " --rm image", start + " image", start}));
   }));
 }
 
@@ -49,13 +49,13 @@ TEST(ContainerCommand, EndsAtItsImageWhateverOptionsComeFirst) {
   EXPECT_TRUE(rc::check([] {
     const std::string start =
         "docker run " + text_of_pieces({"--rm ", "-it ", "-e 'A=b c' ", "--name=x ", "-v a:b ", "-d "}) + "image";
-    RC_ASSERT(read::read_container_command(start + " python -d").end == start.size());
+    RC_ASSERT(text::read_container_command(start + " python -d").end == start.size());
   }));
 }
 
 facts::Allocation slurm_says(const std::string& job, const std::string& nodes = "") {
   facts::Allocation allocation;
-  read::read_slurm_job(
+  text::read_slurm_job(
       job, "7", [&](const std::string&) { return nodes; }, allocation);
   return allocation;
 }

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "facts/text.h"
-#include "report/escape.h"
-#include "report/redact.h"
+#include "core/base/strings.h"
+#include "core/report/escape.h"
+#include "core/report/redact.h"
 
 namespace gpuwhy::report {
 namespace {
@@ -18,9 +18,9 @@ TEST(Escape, NothingBreaksOutOfMarkdown) {
 }
 
 TEST(Escape, ShellWordsAreQuotedOnlyIfNeeded) {
-  EXPECT_EQ(facts::shell_word("/usr/lib:/opt/x-1.2"), "/usr/lib:/opt/x-1.2");
-  EXPECT_EQ(facts::shell_word("it's $HOME"), "'it'\\''s $HOME'");
-  EXPECT_EQ(facts::shell_word(""), "''");
+  EXPECT_EQ(base::shell_word("/usr/lib:/opt/x-1.2"), "/usr/lib:/opt/x-1.2");
+  EXPECT_EQ(base::shell_word("it's $HOME"), "'it'\\''s $HOME'");
+  EXPECT_EQ(base::shell_word(""), "''");
 }
 
 TEST(Redactor, ReplacesWhatIsPrivateWithStableStandIns) {
@@ -37,7 +37,7 @@ TEST(Redactor, KnowsOtherPeoplesMachines) {
                            "/scratch/hidden/env", "/global/homes/h/hidden/x", "/home/users/hidden/x",
                            "/mnt/c/Users/Some hidden/x", "github_pat_hidden0123456789012", "/home/CORP/hidden/x",
                            R"(C:\Users\Some hidden\x)", "on this host (hidden)", "hidden:123:456 [0] NCCL WARN"}) {
-    EXPECT_FALSE(facts::contains(Redactor({})(text), "hidden")) << text;
+    EXPECT_FALSE(base::contains(Redactor({})(text), "hidden")) << text;
   }
 }
 

@@ -2,7 +2,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "facts/fields.h"
+#include "core/facts/fields.h"
 #include "support.h"
 
 namespace gpuwhy::facts {
@@ -17,7 +17,7 @@ struct Schema {
       return {{"enum", names(value)}};
     } else if constexpr (std::is_arithmetic_v<T>) {
       return {{"type", std::is_same_v<T, bool> ? "boolean" : std::is_integral_v<T> ? "integer" : "number"}};
-    } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, Version>) {
+    } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, base::Version>) {
       return {{"type", "string"}};
     } else {
       Json object = {{"type", "object"}};
@@ -35,6 +35,10 @@ struct Schema {
   template <typename T>
   static Json of(const Address<T>& /*value*/) {
     return {{"type", Json::array({"string", "null"})}, {"pattern", "^0x[0-9a-f]+$"}};
+  }
+  template <typename T>
+  static Json of(const Flag<T>& /*flag*/) {
+    return of(bool());
   }
   template <typename T>
   static Json of(const std::vector<T>& /*values*/) {

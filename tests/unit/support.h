@@ -5,16 +5,16 @@
 #include <string>
 #include <string_view>
 
-#include "diagnose/diagnosis.h"
-#include "os/root.h"
-#include "read/reader.h"
+#include "core/advice/answer.h"
+#include "core/text/reader.h"
+#include "host/os/root.h"
 
 namespace gpuwhy {
 
 // One reader serves every test, as building it takes longer than reading a text.
 inline facts::Facts read_facts(std::string_view text) {
   static facts::Facts facts;
-  static read::Reader reader(facts);
+  static text::Reader reader(facts);
   facts = {};
   reader.read_text("text", text);
   return facts;

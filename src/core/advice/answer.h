@@ -1,0 +1,37 @@
+// An answer is a diagnosis with what to do about it. Every report is written from one.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/diagnose/case/situation.h"
+#include "core/diagnose/diagnosis.h"
+
+namespace gpuwhy::advice {
+
+using base::Version;
+using diagnose::Confidence;
+using diagnose::Severity;
+using diagnose::Situation;
+using diagnose::Status;
+using facts::Facts;
+using facts::Gpu;
+
+struct Finding : diagnose::Finding {
+  std::string summary;
+  std::string admin_message;  // empty where the user can act alone
+  std::string line;           // as it stands at the finding's place
+};
+
+struct Answer {
+  Status status = Status::kUnknown;
+  std::vector<Finding> findings;
+  std::optional<knowledge::Step> next_step;
+  std::vector<std::string> notes;
+  std::vector<facts::Unchecked> unchecked;
+};
+
+Answer answer_for(const Facts& facts);
+
+}  // namespace gpuwhy::advice

@@ -1,0 +1,241 @@
+#include "core/advice/build_change.h"
+
+#include <span>
+
+#include "core/advice/install_advice.h"
+#include "core/base/strings.h"
+#include "core/compat/choice.h"
+#include "core/knowledge/indexes.h"
+#include "core/knowledge/releases.h"
+
+namespace gpuwhy::advice {
+namespace {
+
+using base::Requirement;
+using facts::PackageSource;
+using facts::WrittenRequirement;
+using knowledge::FrameworkBuild;
+
+// Empty for a package that is neither the framework nor one of its companions.
+std::optional<Version> version_with(const FrameworkBuild& build, const std::string& package) {
+  if (knowledge::framework_of(package) == build.framework) return build.version;
+  const auto companion = std::ranges::find(build.companions, package, &Requirement::name);
+  return companion == build.companions.end() ? std::nullopt : companion->pin();
+}
+
+bool stands_against(const Requirement& asked, const facts::Package& installed, const FrameworkBuild& build,
+                    const std::string& tag) {
+  if (const auto version = version_with(build, asked.name))
+    return !asked.allows(*version) || (!asked.build.empty() && asked.build != tag);
+  const bool is_new_release = installed.version.release() != build.version.release();
+  const knowledge::Tie tie = knowledge::tie_of(asked.name, build.framework);
+  return (asked.is_capped() || !asked.build.empty()) &&
+         (tie == knowledge::Tie::kToBuild ? is_new_release || installed.build != tag
+                                          : tie == knowledge::Tie::kToRelease && is_new_release);
+}
+
+void add_line(const std::string& source, std::vector<std::string>& lines) {
+  if (!base::includes(lines, source)) lines.push_back(source);
+}
+
+class BuildChanger {
+ public:
+  BuildChanger(const Situation& seen, const facts::Plan& plan, const WrittenRequirement& last_here,
+               const facts::Package& installed, const FrameworkBuild& build, bool keeps_build)
+      : seen_(seen),
+        place_(last_here.source),
+        order_(*last_here.order),
+        asks_(std::ranges::find(plan.asks, last_here.order, &WrittenRequirement::order), plan.asks.end()),
+        installed_(installed),
+        build_(build),
+        keeps_build_(keeps_build) {}
+
+  BuildChange change() {
+    const bool is_possible = choose_sources();
+    for (const WrittenRequirement& ask : asks_) {
+      if (is_here(ask)) {
+        rewrite(ask);
+      } else if (stands_against(ask.requirement, installed_, build_, build_tag())) {
+        add_line(ask.source, change_.other_lines);
+      } else if (brings_other_build(ask)) {
+        change_.has_index_elsewhere = true;
+        change_.index_line = ask.source;
+      }
+    }
+    add_what_is_left_out();
+    if (needs_index_) add_index();
+    if (is_possible && !change_.has_index_elsewhere && change_.other_lines.empty() && !order_.has_hashes)
+      change_.edit = edit_;
+    return change_;
+  }
+
+ private:
+  bool is_here(const WrittenRequirement& ask) const {
+    return ask.source == place_ && ask.order.get() == &order_ && version_with(build_, ask.requirement.name);
+  }
+
+  bool is_asked(const std::string& package) const {
+    return std::ranges::any_of(asks_, [&](const WrittenRequirement& ask) {
+      return ask.order.get() == &order_ && ask.requirement.name == package;
+    });
+  }
+
+  // A later line takes a companion from the index of another build.
+  bool brings_other_build(const WrittenRequirement& ask) const {
+    const auto is_others = [&](const PackageSource& source) {
+      const std::string tag = knowledge::index_at(source.address, "torch").tag;
+      return !tag.empty() && tag != build_tag();
+    };
+    return !keeps_build_ && ask.order.get() != &order_ && knowledge::is_companion(ask.requirement.name) &&
+           build_.framework == "torch" && !is_asked(ask.requirement.name) &&
+           std::ranges::any_of(ask.order->sources, is_others);
+  }
+
+  std::string build_tag() const { return keeps_build_ ? installed_.build : knowledge::build_tag_of(build_.cuda); }
+
+  // PyTorch's own index is turned to the new build where it stands. No other source is ever touched.
+  bool choose_sources() {
+    if (keeps_build_) return true;
+    bool has_own = false;
+    bool has_rival = false;
+    for (const PackageSource& source : order_.sources) {
+      const bool is_backend = source.role == PackageSource::Role::kBackend;
+      const auto index =
+          knowledge::index_at(is_backend ? knowledge::torch_index(source.address) : source.address, "torch");
+      if (build_.framework != "torch") {
+        has_own |= build_.index.ends_with(source.address);
+      } else if (index.tag.empty() || source.address.ends_with(".html")) {
+        // PyTorch's old pages are no longer added to.
+        has_rival |= !index.tag.empty() || index.holds == knowledge::Index::Holds::kOtherBuilds;
+      } else {
+        has_own |= index.holds == knowledge::Index::Holds::kOneBuild;
+        turn(source, index.tag);
+      }
+    }
+    if (build_.framework == "torch" && (has_own || has_rival || !build_.tag.empty())) tag_ = build_tag();
+    needs_index_ = !has_own && (!tag_.empty() || !build_.index.empty());
+    // Before that, the build that PyPI has carries no tag on PyTorch's index either.
+    const bool has_no_such_tag = !tag_.empty() && build_.tag.empty() && build_.version < Version(1, 8);
+    return !order_.has_no_index && !has_no_such_tag;
+  }
+
+  void turn(const PackageSource& source, const std::string& tag) {
+    if (tag == build_tag()) return;
+    const size_t at = source.address.rfind(tag);
+    if (source.source == place_ && at != std::string::npos) {
+      edit_.addresses.emplace_back(source.address, std::string(source.address).replace(at, tag.size(), build_tag()));
+    } else {
+      change_.has_index_elsewhere = true;
+      change_.index_line = source.source;
+    }
+  }
+
+  std::string pinned(Requirement wanted, const Version& version, const std::string& tag) const {
+    // A project's index settles the build, and a tag would not hold on the other systems that it is locked for.
+    const bool has_tag = order_.installer != facts::InstallerRun::Installer::kProject &&
+                         (wanted.name != "torchaudio" || version >= Version(0, 10));
+    wanted.bounds = {{"==", version}};
+    wanted.build = has_tag ? tag : "";
+    return wanted.text();
+  }
+
+  void rewrite(const WrittenRequirement& ask) {
+    const Requirement& asked = ask.requirement;
+    const Version version = version_with(build_, asked.name).value_or(Version());
+    const bool is_companion = knowledge::is_companion(asked.name);
+    if (keeps_build_ && build_.framework == "torch" &&
+        (!is_companion || !stands_against(asked, installed_, build_, build_tag())))
+      return;
+    Requirement wanted = is_companion ? Requirement{asked.name} : build_.requirement;
+    for (const std::string& extra : asked.extras) {
+      if (!base::contains_any(extra, {"cuda", "cpu"}) && !base::includes(wanted.extras, extra))
+        wanted.extras.push_back(extra);
+    }
+    edit_.requirements.emplace_back(&ask,
+                                    pinned(wanted, version, keeps_build_ && !asked.build.empty() ? build_tag() : tag_));
+  }
+
+  void add_what_is_left_out() {
+    // The installer would keep a companion that an earlier line brought, and choose any build of the framework itself.
+    for (const facts::Package& package : seen_.facts.software.packages) {
+      const auto version = version_with(build_, package.name);
+      if (version && !keeps_build_ && build_.framework == "torch" && !is_asked(package.name))
+        edit_.added_requirements.push_back(pinned({package.name}, *version, tag_));
+    }
+    const auto arguments =
+        compat::install_arguments(build_, {.companions = std::vector<std::string>(), .sms = platform_of(seen_).sms});
+    for (auto word = arguments.begin() + 1; word != arguments.end() && !word->starts_with('-'); ++word) {
+      const Requirement limit = Requirement::parse(*word).value_or(Requirement());
+      const auto is_users_choice = [&](const WrittenRequirement& ask) {
+        const Requirement& asked = ask.requirement;
+        return asked.name == limit.name && (asked.is_capped() || !limit.allows(asked.lowest().value_or(Version())));
+      };
+      if (std::ranges::none_of(asks_, is_users_choice)) edit_.added_requirements.push_back(*word);
+    }
+  }
+
+  // An extra index is asked for every package. That is harmless only where PyPI is asked too, and by pip's rule:
+  // uv would take all that it can from there. A page of links offers the one package and no other.
+  void add_index() {
+    if (build_.framework != "torch") {
+      const auto [option, address] = base::first_word(build_.index);
+      edit_.added_options.emplace_back(option, address);
+      return;
+    }
+    const bool is_open =
+        order_.installer == facts::InstallerRun::Installer::kPip && !order_.has_unread_settings &&
+        std::ranges::find(order_.sources, PackageSource::Role::kMain, &PackageSource::role) == order_.sources.end();
+    if (is_open) edit_.added_options.emplace_back("--extra-index-url", knowledge::torch_index(tag_));
+    for (const std::string package : {"torch", "torchvision", "torchaudio"}) {
+      if (!is_open && (package == "torch" || is_asked(package) || seen_.package(package) != nullptr))
+        edit_.added_options.emplace_back("--find-links", knowledge::torch_index(tag_) + "/" + package + "/");
+    }
+  }
+
+  const Situation& seen_;
+  const std::string& place_;
+  const facts::InstallerRun& order_;
+  std::span<const WrittenRequirement> asks_;  // of this install and the later ones
+  const facts::Package& installed_;
+  const FrameworkBuild& build_;
+  bool keeps_build_;
+  std::string tag_;  // that the new pins carry
+  bool needs_index_ = false;
+  LineEdit edit_;
+  BuildChange change_;
+};
+
+}  // namespace
+
+BuildChange change_of_build(const Situation& seen, const std::string& place, const facts::Package& installed,
+                            const FrameworkBuild& build, bool keeps_build) {
+  if (!seen.facts.plan) return {};
+  const facts::Plan& plan = *seen.facts.plan;
+  const auto last_here = std::find_if(plan.asks.rbegin(), plan.asks.rend(), [&](const WrittenRequirement& ask) {
+    return ask.source == place && version_with(build, ask.requirement.name);
+  });
+  return last_here == plan.asks.rend() ? BuildChange()
+                                       : BuildChanger(seen, plan, *last_here, installed, build, keeps_build).change();
+}
+
+std::vector<std::string> lines_against(const facts::Plan& plan, const facts::Package& installed,
+                                       const FrameworkBuild& build) {
+  std::vector<std::string> lines;
+  for (const WrittenRequirement& ask : plan.asks) {
+    if (stands_against(ask.requirement, installed, build, knowledge::build_tag_of(build.cuda)))
+      add_line(ask.source, lines);
+  }
+  return lines;
+}
+
+std::vector<std::string> lines_tied_to_python(const facts::Plan& plan) {
+  std::vector<std::string> lines;
+  for (const WrittenRequirement& ask : plan.asks) {
+    if (ask.requirement.is_capped() && knowledge::tie_of(ask.requirement.name, "python") != knowledge::Tie::kNone)
+      add_line(ask.source, lines);
+  }
+  if (!plan.line_with_python_folder.empty()) add_line(plan.line_with_python_folder, lines);
+  return lines;
+}
+
+}  // namespace gpuwhy::advice

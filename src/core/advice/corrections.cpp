@@ -1,0 +1,280 @@
+#include "core/advice/corrections.h"
+
+#include <fmt/format.h>
+
+#include "core/advice/build_change.h"
+#include "core/advice/image_change.h"
+#include "core/advice/install_advice.h"
+#include "core/base/strings.h"
+#include "core/knowledge/images.h"
+#include "core/knowledge/releases.h"
+
+namespace gpuwhy::advice {
+namespace {
+
+using base::contains;
+using compat::FrameworkBuild;
+using facts::Package;
+using facts::Plan;
+
+// Where the Python is not known, it is the oldest in wide use that the present release is made for.
+compat::Platform planned_platform(const Situation& seen, const Plan& plan, const Package& installed) {
+  compat::Platform platform = platform_of(seen);
+  if (platform.python) return platform;
+  platform.python = plan.likely_python.value_or(Version(3, 10)).release();
+  const auto is_held = [&](const facts::WrittenRequirement& ask) {
+    return ask.source == installed.origin.source && ask.requirement.is_capped();
+  };
+  const auto builds = knowledge::builds_of(knowledge::framework_of(installed.name), installed.version);
+  if (!builds.empty() && (!plan.likely_python || std::ranges::any_of(plan.asks, is_held)))
+    platform.python = std::clamp(*platform.python, builds.front()->oldest_python, builds.front()->newest_python);
+  return platform;
+}
+
+// The same release if it has a build that runs, and else one that the line allows.
+const FrameworkBuild* nearest_build(const Plan& plan, const Package& installed, const compat::Platform& platform) {
+  const std::string framework = knowledge::framework_of(installed.name);
+  std::vector<base::Requirement> packages = {{framework, {}, {{"==", installed.version}}}};
+  for (const facts::WrittenRequirement& ask : plan.asks) {
+    if (ask.source == installed.origin.source && ask.requirement.name == installed.name)
+      packages.push_back({framework, {}, ask.requirement.bounds});
+  }
+  packages.push_back({framework});
+  for (const base::Requirement& wanted : packages) {
+    if (const FrameworkBuild* build = compat::choose_build(wanted, platform)) return build;
+  }
+  return nullptr;
+}
+
+const FrameworkBuild* better_build(const Plan& plan, const Package& installed, const compat::Platform& platform) {
+  // An image's CUDA is the best hint at a driver that is not named, and its nvcc builds only for its own major release.
+  const auto cuda = plan.image ? plan.image->cuda : std::nullopt;
+  if (cuda && (!platform.driver_cuda || (contains(plan.image->name, "devel") && cuda < platform.driver_cuda))) {
+    if (const auto* build = nearest_build(plan, installed, {platform.sms, cuda, platform.python, platform.glibc}))
+      return build;
+  }
+  return nearest_build(plan, installed, platform);
+}
+
+std::string command_for(const Situation& seen, const Plan& plan, const FrameworkBuild& build,
+                        const std::string& place) {
+  compat::Install install{.companions = std::vector<std::string>(), .sms = platform_of(seen).sms};
+  for (const Package& package : seen.facts.software.packages) install.companions->push_back(package.name);
+  std::string command = "pip install";
+  for (const facts::WrittenRequirement& ask : plan.asks) {
+    install.companions->push_back(ask.requirement.name);
+    if (ask.source == place && ask.order->installer == facts::InstallerRun::Installer::kUv) command = "uv pip install";
+  }
+  for (const std::string& argument : compat::install_arguments(build, install))
+    command += " " + base::shell_word(argument);
+  return command;
+}
+
+std::string name_build(const FrameworkBuild& build) {
+  return fmt::format("{} {} for CUDA {}", build.framework, build.version.text(), build.cuda.text());
+}
+
+std::string name_lines(const std::vector<std::string>& lines) {
+  constexpr size_t kMostNamed = 4;
+  return base::join({lines.begin(), lines.begin() + std::min(lines.size(), kMostNamed)}, ", ") +
+         (lines.size() > kMostNamed ? " and elsewhere" : "");
+}
+
+std::string name_other_lines(const std::vector<std::string>& lines) {
+  return lines.empty() ? "" : " What is pinned at " + name_lines(lines) + " must change with it.";
+}
+
+// Empty if nothing hangs on the image's Python, or the other image has the same.
+std::string warn_of_python(const Plan& plan, const std::string& image, const std::string& other) {
+  const auto lines = lines_tied_to_python(plan);
+  const auto python_of = [](const std::string& name) {
+    const knowledge::ImageContents contents = knowledge::contents_of_image(name);
+    return contents.python ? contents.python : contents.likely_python;
+  };
+  return lines.empty() || python_of(image) == python_of(other)
+             ? ""
+             : " It has another Python, which what is named at " + name_lines(lines) + " may not suit.";
+}
+
+bool is_condas(const Plan& plan, const std::string& place) {
+  return std::ranges::any_of(plan.asks, [&](const facts::WrittenRequirement& ask) {
+    return ask.source == place && ask.order->installer == facts::InstallerRun::Installer::kConda;
+  });
+}
+
+void correct_framework_image(const Situation& seen, const Plan& plan, const facts::BaseImage& image,
+                             const Package& installed, Finding& finding) {
+  const FrameworkBuild* build = build_for_image(seen, image, installed);
+  if (build == nullptr) {
+    finding.fixes = {{"Start from another release of this image, whose CUDA fits the GPU and the driver."}};
+    return;
+  }
+  const std::string better = knowledge::framework_image_like(image.name, build->image);
+  const auto other_lines = lines_against(plan, installed, *build);
+  // PyTorch's later images use the system's Python, which refuses installs unless it is told otherwise.
+  const bool is_guarded = knowledge::has_conda_in_image(installed.version) &&
+                          !knowledge::has_conda_in_image(build->version) && build->framework == "torch";
+  const std::string consent = !is_guarded ? ""
+                                          : std::string(plan.uses_pip ? " PIP_BREAK_SYSTEM_PACKAGES=1" : "") +
+                                                (plan.uses_uv ? " UV_BREAK_SYSTEM_PACKAGES=1" : "");
+  const std::string obstacles = name_other_lines(other_lines) + warn_of_python(plan, image.name, better);
+  finding.fixes = {{fmt::format("Start from {}, whose build fits.{}{}", better, obstacles,
+                                consent.empty() ? "" : " Installs in that image need" + consent + ".")}};
+  const std::string line = obstacles.empty() ? with_cuda_image(seen, image, better) : "";
+  if (!line.empty() && (consent.empty() || !base::trim(line).ends_with('\\')))
+    finding.correction = consent.empty() ? line : line + "\nENV" + consent;
+}
+
+void correct_build(const Situation& seen, const Plan& plan, const Package& installed, Finding& finding) {
+  if (plan.image && plan.image->origin.source == finding.place)
+    return correct_framework_image(seen, plan, *plan.image, installed, finding);
+  const compat::Platform platform = planned_platform(seen, plan, installed);
+  const FrameworkBuild* build = better_build(plan, installed, platform);
+  if (build == nullptr) {
+    if (const auto* later = better_build(plan, installed, {platform.sms, platform.driver_cuda}))
+      finding.fixes = {{fmt::format("No build that fits is made for this Python or system. {} needs Python {} to {}{}.",
+                                    name_build(*later), later->oldest_python.text(), later->newest_python.text(),
+                                    later->glibc ? " and glibc " + later->glibc->text() : "")}};
+    return;
+  }
+  const BuildChange change = change_of_build(seen, finding.place, installed, *build, false);
+  std::string advice = "Take " + name_build(*build) + ".";
+  if (!platform_of(seen).python && build->version != installed.version)
+    advice += fmt::format(" It is made for Python {} to {}.", build->oldest_python.text(), build->newest_python.text());
+  advice += name_other_lines(change.other_lines);
+  if (change.has_index_elsewhere)
+    advice += fmt::format(" The index that {} names must become that of {}.",
+                          change.index_line.empty() ? "a variable or a setting" : change.index_line,
+                          knowledge::build_tag_of(build->cuda));
+  if (build->framework == "torch" && is_condas(plan, finding.place))
+    advice += " With conda, take pytorch-gpu from conda-forge, without cpuonly.";
+  const bool lacks_libraries = !build->brings_cuda && plan.image && plan.image->is_known &&
+                               plan.image->cuda.value_or(Version()).major() != build->cuda.major();
+  if (lacks_libraries) advice += " It needs an image with the libraries of that CUDA.";
+  // torch refuses to build an extension with an nvcc of another major release.
+  const bool lacks_compiler = build->framework == "torch" && plan.may_compile && plan.image && plan.image->cuda &&
+                              contains(plan.image->name, "devel") && plan.image->cuda->major() != build->cuda.major();
+  if (lacks_compiler)
+    advice += fmt::format(" To compile extensions for it, the image at {} must become one of CUDA {}.",
+                          plan.image->origin.source, build->cuda.text());
+  finding.fixes = {{advice, command_for(seen, plan, *build, finding.place)}};
+  if (change.edit && !lacks_libraries && !lacks_compiler)
+    finding.correction = with_edit(line_at(seen, finding.place), *change.edit);
+}
+
+// torch stays as it is, and whether it fits the GPU is another finding's to say.
+void correct_companion(const Situation& seen, const Plan& plan, const Package& torch, Finding& finding) {
+  const auto builds = knowledge::builds_of("torch", torch.version);
+  if (builds.empty()) return;
+  const auto same = std::ranges::find_if(
+      builds, [&](const FrameworkBuild* build) { return knowledge::build_tag_of(build->cuda) == torch.build; });
+  const FrameworkBuild& build = same == builds.end() ? *builds.front() : **same;
+  const auto is_of_other_build = [&](const Package& package) {
+    return package.origin.source == finding.place && knowledge::is_companion(package.name) && !package.build.empty() &&
+           package.build != torch.build;
+  };
+  const bool needs_index = same != builds.end() && std::ranges::any_of(seen.facts.software.packages, is_of_other_build);
+  const BuildChange change = change_of_build(seen, finding.place, torch, build, !needs_index);
+  const bool is_pips = same != builds.end() && !is_condas(plan, finding.place);
+  std::vector<std::string> pins;
+  for (const base::Requirement& companion : build.companions) {
+    if (companion.pin() && seen.package(companion.name) != nullptr) pins.push_back(companion.text());
+  }
+  finding.fixes = {{fmt::format("Take {}, of the same build as {}.", base::join(pins, " and "), torch.title()),
+                    is_pips ? command_for(seen, plan, build, finding.place) : ""}};
+  if (change.edit) finding.correction = with_edit(line_at(seen, finding.place), *change.edit);
+}
+
+void correct_libraries(const Situation& seen, const Plan& plan, const Package& installed, Finding& finding) {
+  const auto* build = knowledge::default_build(knowledge::framework_of(installed.name), installed.version);
+  if (build == nullptr || !plan.image) return;
+  if (build->brings_cuda) {
+    const BuildChange change = change_of_build(seen, finding.place, installed, *build, true);
+    finding.fixes = {{std::string("Let pip bring the matching libraries") +
+                          (build->framework == "onnxruntime"
+                               ? fmt::format(", and call {} before the first session.", facts::kPreloadedOnRequest)
+                               : "."),
+                      command_for(seen, plan, *build, finding.place)}};
+    if (change.edit) finding.correction = with_edit(line_at(seen, finding.place), *change.edit);
+    return;
+  }
+  const std::string better =
+      other_cuda_image(seen, *plan.image, build->cudnn.has_value(), [&](const facts::BaseImage& other) {
+        return other.cuda >= build->cuda && other.cuda < Version(build->cuda.major() + 1, 0) && other.has_maths &&
+               (!build->cudnn || other.cudnn == build->cudnn->major());
+      });
+  finding.fixes = {{!better.empty()
+                        ? "Start from an image that has them: " + better
+                        : fmt::format("Start from an image with CUDA {}{}, or install them.", build->cuda.text(),
+                                      build->cudnn ? fmt::format(" and cuDNN {}", build->cudnn->major()) : "")}};
+  if (better.empty()) return;
+  finding.place = plan.image->origin.source;
+  finding.correction = with_cuda_image(seen, *plan.image, better);
+}
+
+void place_and_correct(const Situation& seen, const Plan& plan, Finding& finding) {
+  finding.place = plan.origin.source;
+  // Of several frameworks, one that is sure to be at fault is mended first.
+  std::vector<diagnose::Evidence> all = finding.evidence;
+  std::stable_partition(all.begin(), all.end(), [&](const diagnose::Evidence& evidence) {
+    return std::ranges::none_of(seen.facts.software.frameworks, [&](const facts::Framework& one) {
+      return one.is_presumed && evidence.text.starts_with(one.title());
+    });
+  });
+  for (const diagnose::Evidence& evidence : all) {
+    if (plan.lines.contains(evidence.source)) finding.place = evidence.source;
+    if (const Package* torch = seen.package("torch"); torch != nullptr && finding.cause == "companion-package-mismatch")
+      return correct_companion(seen, plan, *torch, finding);
+    const auto framework = std::ranges::find_if(seen.facts.software.frameworks, [&](const facts::Framework& one) {
+      return one.origin.source == evidence.source && contains(evidence.text, one.name);
+    });
+    if (framework == seen.facts.software.frameworks.end()) continue;
+    const Package installed =
+        framework->package.value_or(Package{.name = framework->name, .origin = framework->origin});
+    return finding.cause == "cuda-library-missing" ? correct_libraries(seen, plan, installed, finding)
+                                                   : correct_build(seen, plan, installed, finding);
+  }
+}
+
+}  // namespace
+
+std::string line_at(const Situation& seen, const std::string& source) {
+  const auto& plan = seen.facts.plan;
+  return plan && plan->lines.contains(source) ? plan->lines.at(source) : "";
+}
+
+std::string with_replaced(std::string line, std::string_view part, std::string_view replacement, size_t from) {
+  const size_t at = line.find(part, from);
+  return at == std::string::npos || part.empty() ? "" : line.replace(at, part.size(), replacement);
+}
+
+std::string without_path_entry(const std::string& line, const std::string& entry) {
+  // It may be written with a variable, as in $CUDA_HOME/compat. Another variable on the line may have it too.
+  const std::string last = "/" + base::words(entry, "/").back();
+  const size_t variable = line.find("LD_LIBRARY_PATH");
+  const size_t name = line.find(last, variable == std::string::npos ? 0 : variable);
+  if (name == std::string::npos) return "";
+  size_t start = line.find_last_of(":=\"' ", name) + 1;
+  size_t end = std::min(line.find_first_of(":\"' ,]}$\\", name), line.size());
+  const std::string written = line.substr(start, end - start);
+  const bool is_whole = base::is_one_of(line.substr(name, end - name), {last, last + "/"});
+  if (!is_whole || std::ranges::count(written, '{') != std::ranges::count(written, '}') || line[end] == '$') return "";
+  if (line[end] == ':') {
+    ++end;
+  } else if (start > 0 && line[start - 1] == ':') {
+    --start;
+  } else if (start == 0 || line[start - 1] == ' ') {
+    // Nothing would be left of a value that has to be there.
+    return "";
+  }
+  return line.substr(0, start) + line.substr(end);
+}
+
+void locate(const Situation& seen, Finding& finding) {
+  if (seen.facts.source != facts::Source::kPlan || !seen.facts.plan) return;
+  if (finding.place.empty()) place_and_correct(seen, *seen.facts.plan, finding);
+  // Only the start of such a line is kept.
+  if (line_at(seen, finding.place).size() >= facts::kLongestPlanLine) finding.correction.clear();
+}
+
+}  // namespace gpuwhy::advice

@@ -1,0 +1,144 @@
+#include <fmt/format.h>
+
+#include "core/advice/install_advice.h"
+#include "core/advice/parts.h"
+#include "core/advice/pod_commands.h"
+#include "core/base/strings.h"
+#include "core/diagnose/case/build.h"
+#include "core/facts/visibility.h"
+
+namespace gpuwhy::advice {
+namespace {
+
+using base::shell_word;
+using knowledge::Fix;
+
+// In double quotes, as Dockerfiles and YAML both read them.
+std::string double_quoted(std::string_view value, std::string_view escaped) {
+  std::string text = "\"";
+  for (const char c : value) text.append(base::contains(escaped, {&c, 1}) ? "\\" : "").push_back(c);
+  return text + '"';
+}
+
+std::vector<std::string> lasting_forms(const Situation& seen, const facts::Change& change) {
+  // The next job or pod gets other GPUs.
+  const auto gpus = change.variables.find("CUDA_VISIBLE_DEVICES");
+  if (gpus != change.variables.end() && gpus->second && facts::is_scheduled(seen.facts)) {
+    return {
+        "That holds for this job alone. To make it last, take the GPUs from SLURM_JOB_GPUS or NVIDIA_VISIBLE_DEVICES "
+        "at each start."};
+  }
+  if (seen.has("slurm")) return {"To make it last, put that line in the job script."};
+  if (!seen.has("container") || change.variables.size() != 1 || seen.has("apptainer")) {
+    return {"To make it last, put that line in your shell's profile, or change the place that sets the old value."};
+  }
+  const auto& [name, value] = *change.variables.begin();
+  // An image cannot unset a variable, and only a search path means the same when it is empty.
+  if (!value && !name.starts_with("LD_")) {
+    return {fmt::format("To make it last, remove {} from the image's ENV lines and from the {}.", name,
+                        seen.has("kubernetes") ? "pod's env" : "command that starts the container")};
+  }
+  std::vector<std::string> forms = {fmt::format("To make it last, add to the Dockerfile:\nENV {}={}", name,
+                                                double_quoted(value.value_or(""), "\"\\$"))};
+  if (seen.has("kubernetes")) {
+    forms.push_back(fmt::format("Or to the pod's env:\n- {{name: {}, value: {}}}", name,
+                                double_quoted(value.value_or(""), "\"\\")));
+  }
+  return forms;
+}
+
+std::string admin_message(const Finding& finding) {
+  std::string message = "CUDA fails for me on this machine. " + finding.summary;
+  if (finding.confidence == Confidence::kLikely) message += " That is the likely cause.";
+  if (!finding.evidence.empty()) message += " I see: " + finding.evidence.front().text;
+  return fmt::format("{}{} Could you look at it? The steps are in: gpuwhy causes {}", message,
+                     message.ends_with('.') ? "" : ".", finding.cause);
+}
+
+std::vector<Fix> advice_for_text(const Situation& seen, const Finding& finding) {
+  std::vector<const facts::Package*> named;
+  for (const facts::Package& package : seen.facts.software.packages) {
+    if (!knowledge::framework_of(package.name).empty() && seen.package(package.name) == &package)
+      named.push_back(&package);
+  }
+  const bool is_builds = base::is_one_of(
+      finding.cause, {"cpu-only-build", "gpu-too-new-for-build", "gpu-too-old-for-build", "driver-too-old"});
+  // A failure in what the user compiles, or in another program, is not mended by another build of the framework.
+  if (!is_builds || named.size() != 1 || !finding.is_committed_fault() || seen.has("compiling")) return {};
+  const auto* build = knowledge::default_build(knowledge::framework_of(named.front()->name), named.front()->version);
+  auto fixes = build == nullptr ? std::vector<Fix>() : replacement_for(seen, *named.front());
+  const auto fit = driver_fit(seen);
+  const auto misfits = [&](const Gpu& gpu) {
+    return gpu.sm &&
+           base::includes(std::array{compat::GpuFit::kTooNew, compat::GpuFit::kTooOld}, gpu_fit(seen, *gpu.sm).fit);
+  };
+  const bool is_shown = finding.cause == "cpu-only-build" || (fit && fit->fit == compat::DriverFit::kTooOld) ||
+                        std::ranges::any_of(seen.gpus(), misfits);
+  return is_shown ? fixes : std::vector<Fix>();
+}
+
+// One GPU that works alone is a way round whatever ails the others.
+void add_way_round(const Situation& seen, Finding& finding) {
+  for (const facts::Experiment& experiment : seen.facts.probes.experiments) {
+    if (experiment.remedy != facts::Remedy::kOneGpu || !experiment.cured()) continue;
+    finding.evidence.push_back({fmt::format("with GPU {} alone, CUDA works", experiment.subject), "experiment"});
+    finding.fixes.insert(finding.fixes.begin(),
+                         {"Until it is mended, use a GPU that works.", shell_line(experiment.change)});
+  }
+}
+
+}  // namespace
+
+std::string shell_line(const facts::Change& change) {
+  std::vector<std::string> exported;
+  std::vector<std::string> unset;
+  for (const auto& [name, value] : change.variables) {
+    (value ? exported : unset).push_back(shell_word(name) + (value ? "=" + shell_word(*value) : ""));
+  }
+  std::vector<std::string> commands;
+  if (!exported.empty()) commands.push_back("export " + base::join(exported, " "));
+  if (!unset.empty()) commands.push_back("unset " + base::join(unset, " "));
+  if (change.raise_address_limit) commands.emplace_back("ulimit -S -v \"$(ulimit -H -v)\"");
+  return base::join(commands, "; ");
+}
+
+std::vector<Fix> fixes_for_change(const Situation& seen, const facts::Change& change) {
+  std::vector<Fix> fixes = {{"Run this in your shell.", shell_line(change)}};
+  for (std::string& form : lasting_forms(seen, change)) fixes.push_back({std::move(form)});
+  return fixes;
+}
+
+std::string select_gpu_command(const Situation& seen, const Gpu& gpu) {
+  return shell_line(facts::selecting(seen.facts, gpu));
+}
+
+void add_fixes(const Situation& seen, Finding& finding, bool is_first) {
+  const knowledge::Page& page = knowledge::page(knowledge::cause(finding.cause));
+  finding.summary = page.summary;
+  if (seen.facts.source == facts::Source::kPlan && !finding.fixes.empty()) return;
+  if (finding.fixes.empty() && seen.facts.software.frameworks.empty()) finding.fixes = advice_for_text(seen, finding);
+  const bool has_own_command = !finding.fixes.empty() && !finding.fixes.front().command.empty();
+  const bool is_scheduled = facts::is_scheduled(seen.facts);
+  for (const Fix& fix : page.fixes) {
+    const bool is_superseded = has_own_command && (!fix.needs_admin || finding.confidence == Confidence::kProved);
+    // Where a scheduler hands out the GPUs, a guessed index could be another job's.
+    const bool may_trespass = is_scheduled && seen.facts.source == facts::Source::kMachine &&
+                              base::contains(fix.command, "CUDA_VISIBLE_DEVICES");
+    if (seen.meets(fix.condition) && !is_superseded && !may_trespass) finding.fixes.push_back(fix);
+  }
+  for (Fix& fix : finding.fixes) name_the_pod(seen, fix.text, fix.command);
+  if (is_first) add_way_round(seen, finding);
+
+  const bool is_own_admin = seen.has("root") && !seen.has("container");
+  const bool is_admins_job =
+      knowledge::cause(finding.cause).layer <= knowledge::Layer::kKernel ||
+      (!finding.fixes.empty() && finding.fixes.front().needs_admin) ||
+      base::is_one_of(finding.cause, {"device-permission-denied", "compute-mode-prohibited", "mig-not-configured",
+                                      "vgpu-unlicensed", "device-plugin-not-ready"});
+  if (is_first && finding.is_committed_fault() && !is_own_admin && is_admins_job && finding.cause != "gpu-absent" &&
+      std::ranges::any_of(finding.fixes, &Fix::needs_admin)) {
+    finding.admin_message = admin_message(finding);
+  }
+}
+
+}  // namespace gpuwhy::advice

@@ -1,0 +1,68 @@
+#include "core/advice/image_change.h"
+
+#include "core/advice/corrections.h"
+#include "core/advice/install_advice.h"
+#include "core/base/strings.h"
+#include "core/knowledge/images.h"
+
+namespace gpuwhy::advice {
+namespace {
+
+// An image checks the driver at its start, and wants one that implements its CUDA in full.
+bool starts_on_driver(const Version& cuda, const compat::Platform& platform) {
+  return compat::driver_fit(cuda, platform.driver_cuda.value_or(cuda)) == compat::DriverFit::kFull;
+}
+
+}  // namespace
+
+std::string other_cuda_image(const Situation& seen, const facts::BaseImage& image, bool needs_cudnn,
+                             const std::function<bool(const facts::BaseImage&)>& suits) {
+  const compat::Platform platform = platform_of(seen);
+  std::string best;
+  std::optional<int> major;
+  for (const facts::BaseImage& other : knowledge::cuda_images_like(image, needs_cudnn)) {
+    const Version cuda = other.cuda.value_or(Version());
+    const auto has_code = [&](int sm) { return compat::fit_of_toolkit(cuda, sm) == compat::GpuFit::kCubin; };
+    // The nearest major release changes least. Within it, the oldest CUDA starts on most drivers.
+    const bool is_better = !major || (cuda.major() != *major && cuda.major() <= image.cuda.value_or(cuda).major()) ||
+                           (cuda.major() == *major && platform.driver_cuda);
+    if (is_better && starts_on_driver(cuda, platform) && suits(other) &&
+        (!other.has_maths || std::ranges::all_of(platform.sms, has_code))) {
+      best = other.name;
+      major = cuda.major();
+    }
+  }
+  return best;
+}
+
+std::string with_cuda_image(const Situation& seen, const facts::BaseImage& image, const std::string& other) {
+  const auto is_of_one_release = [](const facts::PlanStep& package) {
+    return base::contains(package.subject, "cuda") && std::ranges::any_of(package.subject, base::is_digit);
+  };
+  if (other.empty() || !seen.facts.plan || std::ranges::any_of(seen.facts.plan->system_packages, is_of_one_release))
+    return "";
+  return with_replaced(line_at(seen, image.origin.source), image.name, other);
+}
+
+const knowledge::FrameworkBuild* build_for_image(const Situation& seen, const facts::BaseImage& image,
+                                                 const facts::Package& installed) {
+  compat::Platform platform = platform_of(seen);
+  platform.python = platform.glibc = std::nullopt;
+  const auto merit = [&](const knowledge::FrameworkBuild& build) {
+    const int cuda = build.cuda.major() * 100 + build.cuda.minor();
+    return std::tuple(build.version.release() == installed.version.release(), build.version == installed.version,
+                      build.version, platform.driver_cuda ? cuda : -cuda);
+  };
+  const knowledge::FrameworkBuild* best = nullptr;
+  for (const auto& build : knowledge::builds_of(knowledge::framework_of(installed.name))) {
+    const bool lacks_conda = build.framework == "torch" && !knowledge::has_conda_in_image(build.version) &&
+                             seen.facts.plan && seen.facts.plan->uses_conda;
+    if (compat::runs(build, platform) && starts_on_driver(build.cuda, platform) && !lacks_conda &&
+        !knowledge::framework_image_like(image.name, build.image).empty() &&
+        (best == nullptr || merit(build) > merit(*best)))
+      best = &build;
+  }
+  return best;
+}
+
+}  // namespace gpuwhy::advice

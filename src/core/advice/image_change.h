@@ -1,0 +1,23 @@
+// Another base image of the same kind, on which the rest of a file still works.
+#pragma once
+
+#include <functional>
+
+#include "core/advice/answer.h"
+#include "core/knowledge/builds.h"
+
+namespace gpuwhy::advice {
+
+// One of nvidia/cuda that runs on the GPUs and the driver, has the same system, and passes the test.
+// Empty if there is none.
+std::string other_cuda_image(const Situation& seen, const facts::BaseImage& image, bool needs_cudnn,
+                             const std::function<bool(const facts::BaseImage&)>& suits);
+
+// The line that names the image, with this one in its place. Empty if other lines install parts of the old CUDA.
+std::string with_cuda_image(const Situation& seen, const facts::BaseImage& image, const std::string& other);
+
+// The build whose image should take the place of the one that brought this package. Null if there is none.
+const knowledge::FrameworkBuild* build_for_image(const Situation& seen, const facts::BaseImage& image,
+                                                 const facts::Package& installed);
+
+}  // namespace gpuwhy::advice

@@ -1,0 +1,37 @@
+// What to install on the machine that the facts describe: for `advise`, and for a finding's fix.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/advice/answer.h"
+#include "core/compat/choice.h"
+
+namespace gpuwhy::advice {
+
+struct InstallAdvice {
+  Status status = Status::kUnknown;  // a fault if no build fits
+  std::string requirement;
+  std::string platform;                              // "Tesla T4 (sm_75), driver 535.230.02, Python 3.11"
+  const knowledge::FrameworkBuild* build = nullptr;  // the one that fits
+  std::string summary;
+  std::string command;
+  std::string image;
+  std::vector<std::string> reasons;
+  std::vector<knowledge::Step> changes;  // each would let a build fit
+  std::vector<std::string> notes;
+};
+
+InstallAdvice advise(const facts::Facts& facts, const base::Requirement& wanted);
+
+compat::Install install_for(const Situation& seen);
+compat::Platform platform_of(const Situation& seen);
+
+// The chosen build's image, or that of another that fits, whatever its Python.
+std::string image_for(const base::Requirement& wanted, compat::Platform platform,
+                      const knowledge::FrameworkBuild& chosen);
+
+// The fix that replaces this package with a build that runs, of the same version if there is one.
+std::vector<knowledge::Fix> replacement_for(const Situation& seen, const facts::Package& installed);
+
+}  // namespace gpuwhy::advice

@@ -1,0 +1,92 @@
+#include "core/advice/parts.h"
+#include "core/advice/pod_commands.h"
+#include "core/base/strings.h"
+#include "core/facts/visibility.h"
+#include "core/knowledge/clues.h"
+
+namespace gpuwhy::advice {
+namespace {
+
+using knowledge::Step;
+
+const Step& confirmation(const Finding& finding) { return knowledge::page(knowledge::cause(finding.cause)).confirm; }
+
+std::optional<Step> best_question(const Situation& seen, const Answer& answer) {
+  std::optional<Step> best;
+  double best_cover = 0;
+  for (const knowledge::Question& question : knowledge::questions()) {
+    const bool already_run = seen.facts.source == facts::Source::kMachine && question.step.command == "gpuwhy check";
+    if (already_run || !seen.meets(question.condition)) continue;
+    double cover = 0;
+    for (const Finding& finding : answer.findings)
+      cover += base::includes(question.separates, finding.cause) ? finding.weight : 0;
+    if (cover > best_cover) {
+      best_cover = cover;
+      best = question.step;
+    }
+  }
+  const Finding& first = answer.findings.front();
+  return best_cover >= first.weight ? best : confirmation(first);
+}
+
+std::optional<Step> choose_step(const Situation& seen, const Answer& answer) {
+  if (answer.status == Status::kOk || answer.status == Status::kWarning) return std::nullopt;
+  if (seen.facts.job.program && seen.facts.source != facts::Source::kMachine && answer.findings.empty())
+    return std::nullopt;
+  if (facts::is_allocation_unknown(seen.facts) && !seen.is_failing() && answer.status == Status::kUnknown) {
+    return Step{std::string("GPUs are reachable, but nothing says that this ") + (seen.has("cluster") ? "job" : "pod") +
+                    " was given one, so none was tried. If one is yours, put its UUID in CUDA_VISIBLE_DEVICES and "
+                    "check again. This lists them.",
+                "nvidia-smi -L"};
+  }
+  if (seen.facts.probes.test && !seen.is_failing() && answer.status == Status::kUnknown) return std::nullopt;
+  if (seen.has("waits-for-ranks") && answer.status != Status::kFault)
+    return Step{
+        "Compare the ranks' Python stacks: the one that is elsewhere holds up the rest. If all are in the same call, "
+        "rerun with NCCL's log on.",
+        "export NCCL_DEBUG=INFO"};
+  if (seen.has("waits-for-kernel") && answer.status != Status::kFault)
+    return Step{
+        "It waits for work on the GPU, or for another rank. Rerun with each launch waited for: the stack then shows "
+        "which.",
+        "export CUDA_LAUNCH_BLOCKING=1"};
+  if (answer.findings.empty() || answer.findings.front().severity == Severity::kWarning) {
+    for (const facts::Framework& framework : seen.facts.software.frameworks) {
+      if (framework.failure() == nullptr || !seen.facts.software.python) continue;
+      return Step{"The driver works. Repeat the step that failed, to see its whole error.",
+                  base::shell_word(seen.facts.software.python->executable) + " -X faulthandler -c " +
+                      base::shell_word("import " + framework.name)};
+    }
+    if (seen.facts.job.program)
+      return Step{"The driver works for a small program. Try the frameworks too.", "gpuwhy check"};
+    if (seen.facts.source == facts::Source::kMachine)
+      return Step{"No kernel could be run. See what was not checked, and what holds the GPUs.", "nvidia-smi"};
+    if (seen.has("pod-examined"))
+      return Step{
+          "The pod could not be checked from inside. Its events may tell more; else run gpuwhy check in its image, as "
+          "an init container.",
+          "kubectl describe pod POD"};
+    return Step{"Run gpuwhy where the program fails, or pass the whole error together with the output of nvidia-smi.",
+                "gpuwhy check"};
+  }
+  const Finding& first = answer.findings.front();
+  if (first.confidence >= Confidence::kCertain) return std::nullopt;
+  if (seen.facts.source == facts::Source::kMachine && !seen.fails_above_driver() && seen.has("container") &&
+      knowledge::cause(first.cause).layer <= knowledge::Layer::kKernel) {
+    return Step{
+        "Nothing in the container accounts for it. Copy gpuwhy to the host and run it there: the same failure proves "
+        "that it is the host's.",
+        "gpuwhy check --quick"};
+  }
+  return first.confidence == Confidence::kLikely ? confirmation(first) : best_question(seen, answer);
+}
+
+}  // namespace
+
+std::optional<Step> next_step(const Situation& seen, const Answer& answer) {
+  auto step = choose_step(seen, answer);
+  if (step) name_the_pod(seen, step->text, step->command);
+  return step;
+}
+
+}  // namespace gpuwhy::advice

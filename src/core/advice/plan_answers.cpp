@@ -1,0 +1,71 @@
+#include "core/advice/plan_answers.h"
+
+#include <set>
+
+#include "core/base/strings.h"
+
+namespace gpuwhy::advice {
+namespace {
+
+using facts::Facts;
+using facts::PlanKind;
+
+bool is_software(const Facts& facts) { return facts.plan && facts.plan->kind <= PlanKind::kPackages; }
+
+bool has_build(const Facts& facts) {
+  return std::ranges::any_of(facts.software.frameworks, &facts::Framework::has_cuda) ||
+         (facts.plan && facts.plan->image && facts.plan->image->cuda);
+}
+
+// A launcher, or a container that only fetches data: what its image could do on a GPU does not matter.
+bool stays_off_gpu(const Facts& facts) {
+  return facts.plan && facts.plan->kind == PlanKind::kPod && facts.plan->gpus == 0 && !facts.plan->gpu_hint;
+}
+
+}  // namespace
+
+void share_placement(std::vector<Facts>& plans) {
+  if (std::ranges::count_if(plans, is_software) != 1) return;
+  Facts& software = *std::ranges::find_if(plans, is_software);
+  for (const Facts& workload : plans) {
+    const bool runs_other_image = workload.plan && workload.plan->image && workload.plan->image->is_known;
+    if (&workload == &software || runs_other_image || !workload.plan || workload.plan->gpus == 0 || !software.plan)
+      continue;
+    software.plan->wants_gpu = true;
+    if (software.hardware.gpus.empty()) software.hardware.gpus = workload.hardware.gpus;
+    if (software.driver.version.observations().empty()) software.driver.version = workload.driver.version;
+    // Unless the pod sets the path itself.
+    if (const auto* gke = workload.find_sign("gke"); gke != nullptr && !workload.variable("LD_LIBRARY_PATH"))
+      software.add_sign(*gke);
+  }
+}
+
+Answer answer_for_plans(const std::vector<Facts>& plans) {
+  Answer all{.status = Status::kOk};
+  std::set<std::string> known;
+  const auto leave = [&](const facts::Unchecked& item) {
+    if (known.insert(item.what).second) all.unchecked.push_back(item);
+  };
+  for (const Facts& plan : plans) {
+    const bool is_of_interest =
+        plan.plan && (plan.plan->wants_gpu || plan.plan->gpu_hint || !plan.hardware.gpus.empty() ||
+                      !plan.software.frameworks.empty() || !plan.process.environment.empty() ||
+                      !plan.plan->system_packages.empty() || is_software(plan));
+    if (!is_of_interest || stays_off_gpu(plan)) continue;
+    Answer one = answer_for(plan);
+    for (Finding& finding : one.findings) {
+      if (known.insert(finding.cause + finding.place).second) all.findings.push_back(std::move(finding));
+    }
+    for (const facts::Unchecked& item : one.unchecked) leave(item);
+    if (has_build(plan) && plan.hardware.gpus.empty()) leave({"the fit to a GPU", "name one with --gpu"});
+    if (has_build(plan) && !plan.driver.version.resolve().is_known())
+      leave({"the fit to a driver", "name one with --driver"});
+    if (plans.size() == 1) all.notes = one.notes;
+  }
+  std::ranges::stable_sort(all.findings, std::greater(), &Finding::severity);
+  if (!all.findings.empty())
+    all.status = all.findings.front().severity == Severity::kFault ? Status::kFault : Status::kWarning;
+  return all;
+}
+
+}  // namespace gpuwhy::advice

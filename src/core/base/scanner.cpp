@@ -1,0 +1,74 @@
+#include "core/base/scanner.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace gpuwhy::base {
+namespace {
+
+constexpr size_t kKeyBytes = 4;
+// Setting this bit makes a capital small. It also merges some other characters, which the comparison tells apart.
+constexpr std::uint32_t kFold = 0x20;
+
+std::uint32_t push(std::uint32_t window, char c) { return window << 8 | static_cast<unsigned char>(c) | kFold; }
+
+std::uint16_t slot_of_four(std::uint32_t window) { return static_cast<std::uint16_t>(window * 0x9E3779B1U >> 16); }
+
+std::uint16_t slot_of_two(std::uint32_t window) { return static_cast<std::uint16_t>(window); }
+
+std::uint32_t window_before(std::string_view text, size_t end) {
+  std::uint32_t window = 0;
+  for (const char c : text.substr(0, end).substr(end - std::min(end, kKeyBytes))) window = push(window, c);
+  return window;
+}
+
+}  // namespace
+
+Scanner::Scanner(const std::vector<const Pattern*>& patterns) {
+  // Bytes that few literals share are also rare in other text, and so make the best key.
+  std::vector<int> uses(by_four_.size());
+  for (size_t index = 0; index < patterns.size(); ++index) {
+    for (const std::string& text : patterns[index]->literals()) {
+      if (text.size() < 2 || literals_.size() == by_four_.size()) throw std::logic_error("cannot scan for " + text);
+      literals_.push_back({text, text.size(), index});
+      for (size_t end = kKeyBytes; end <= text.size(); ++end) ++uses[slot_of_four(window_before(text, end))];
+    }
+  }
+  for (size_t number = 1; number < literals_.size(); ++number) {
+    Literal& literal = literals_[number];
+    const auto uses_at = [&](size_t end) { return uses[slot_of_four(window_before(literal.text, end))]; };
+    for (size_t end = kKeyBytes; end < literal.text.size(); ++end) {
+      if (uses_at(end) < uses_at(literal.key_end)) literal.key_end = end;
+    }
+    const std::uint32_t key = window_before(literal.text, literal.key_end);
+    std::uint16_t& first = literal.text.size() < kKeyBytes ? by_two_[slot_of_two(key)] : by_four_[slot_of_four(key)];
+    literal.next = first;
+    first = static_cast<std::uint16_t>(number);
+  }
+}
+
+void Scanner::compare(std::uint16_t first, std::string_view text, size_t key_end, std::vector<size_t>& found) const {
+  for (std::uint16_t number = first; number != 0; number = literals_[number].next) {
+    const Literal& literal = literals_[number];
+    if (key_end < literal.key_end) continue;
+    const std::string_view here = text.substr(key_end - literal.key_end, literal.text.size());
+    if (std::ranges::equal(here, literal.text, same_letter)) found.push_back(literal.pattern);
+  }
+}
+
+void Scanner::scan(std::string_view text, std::vector<size_t>& found) const {
+  found.clear();
+  std::uint32_t window = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    window = push(window, text[at]);
+    const std::uint16_t of_four = by_four_[slot_of_four(window)];
+    const std::uint16_t of_two = by_two_[slot_of_two(window)];
+    if ((of_four | of_two) == 0) continue;
+    compare(of_four, text, at + 1, found);
+    compare(of_two, text, at + 1, found);
+  }
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+}
+
+}  // namespace gpuwhy::base

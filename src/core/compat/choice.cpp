@@ -1,0 +1,132 @@
+#include "core/compat/choice.h"
+
+#include <tuple>
+
+#include "core/base/strings.h"
+#include "core/knowledge/releases.h"
+
+namespace gpuwhy::compat {
+namespace {
+
+using base::Requirement;
+
+// PTX reaches a newer GPU only if cuBLAS and cuDNN of the build's major release do too.
+bool libraries_reach(const Version& cuda, int sm) {
+  return std::ranges::any_of(knowledge::cuda_releases(), [&](const knowledge::CudaRelease& release) {
+    return release.version.major() == cuda.major() && release.max_sm.value_or(0) / 10 >= sm / 10;
+  });
+}
+
+bool meets(const FrameworkBuild& build, const Requirement& wanted) {
+  const auto companion = std::ranges::find(build.companions, wanted.name, &Requirement::name);
+  if (companion != build.companions.end()) return wanted.allows(companion->pin().value_or(Version()));
+  if (knowledge::framework_of(wanted.name).empty()) return false;
+  if (wanted.name.starts_with("cupy-") && wanted.name != build.requirement.name) return false;
+  const auto cuda = knowledge::cuda_of_build_tag(wanted.build);
+  if ((cuda && cuda != build.cuda) || !build.suits(wanted.extras)) return false;
+  const auto pin = wanted.pin();
+  if (!pin) return wanted.allows(build.version);
+  return build.version.minor() == pin->minor() && base::includes(knowledge::builds_of(build.framework, *pin), &build);
+}
+
+DriverFit fit_of_driver(const FrameworkBuild& build, const Platform& platform) {
+  return platform.driver_cuda ? driver_fit(build.cuda, *platform.driver_cuda) : DriverFit::kFull;
+}
+
+}  // namespace
+
+bool runs(const FrameworkBuild& build, const Platform& platform) {
+  const GpuFit gpu = fit_of_build(build, platform);
+  const DriverFit driver = fit_of_driver(build, platform);
+  const auto python = platform.python ? std::optional(platform.python->release()) : std::nullopt;
+  if (python && (*python < build.oldest_python || *python > build.newest_python)) return false;
+  if (platform.glibc && build.glibc && *platform.glibc < *build.glibc) return false;
+  // An older driver cannot compile newer PTX.
+  return gpu == GpuFit::kCubin ? driver != DriverFit::kTooOld : gpu == GpuFit::kPtx && driver == DriverFit::kFull;
+}
+
+bool cudnn_has_dropped(const Version& cudnn, int sm) { return cudnn >= Version(9, 11) && sm < 75; }
+
+GpuFit fit_of_build(const FrameworkBuild& build, const Platform& platform) {
+  GpuFit worst = GpuFit::kCubin;
+  for (const int sm : platform.sms) {
+    const GpuFit fit = build.targets.empty() ? fit_of_toolkit(build.cuda, sm) : fit_of_targets(build.targets, sm);
+    if (build.cudnn && cudnn_has_dropped(*build.cudnn, sm)) return GpuFit::kTooOld;
+    if (fit == GpuFit::kPtx && !libraries_reach(build.cuda, sm)) return GpuFit::kTooNew;
+    if (fit != GpuFit::kCubin && fit != GpuFit::kPtx) return fit;
+    if (fit == GpuFit::kPtx) worst = fit;
+  }
+  return worst;
+}
+
+std::string framework_for(const Requirement& wanted) {
+  return knowledge::is_companion(wanted.name) ? "torch" : knowledge::framework_of(wanted.name);
+}
+
+std::vector<const FrameworkBuild*> builds_meeting(const Requirement& wanted) {
+  std::vector<const FrameworkBuild*> builds;
+  for (const FrameworkBuild& build : knowledge::builds_of(framework_for(wanted))) {
+    if (meets(build, wanted)) builds.push_back(&build);
+  }
+  return builds;
+}
+
+const FrameworkBuild* choose_build(const Requirement& wanted, const Platform& platform) {
+  const auto merit = [&](const FrameworkBuild* build) {
+    const bool is_full = fit_of_driver(*build, platform) == DriverFit::kFull;
+    // Where nothing is known of the driver, the older CUDA runs on more of them.
+    const int cuda = build->cuda.major() * 100 + build->cuda.minor();
+    return std::tuple(build->version, fit_of_build(*build, platform) == GpuFit::kCubin, is_full, build->index.empty(),
+                      is_full && platform.driver_cuda ? cuda : -cuda);
+  };
+  const FrameworkBuild* best = nullptr;
+  for (const FrameworkBuild* build : builds_meeting(wanted)) {
+    if (runs(*build, platform) && (best == nullptr || merit(build) > merit(best))) best = build;
+  }
+  return best;
+}
+
+int oldest_driver_for(const Version& cuda) {
+  for (const knowledge::CudaRelease& release : knowledge::cuda_releases()) {
+    if (driver_fit(cuda, release.version) != DriverFit::kTooOld) return release.first_driver.major();
+  }
+  return 0;
+}
+
+std::vector<std::string> install_arguments(const FrameworkBuild& build, const Install& install) {
+  std::vector<std::string> arguments = {build.requirement.text() +
+                                        "==" + install.version.value_or(build.version).text() +
+                                        (build.tag.empty() ? "" : "+" + build.tag)};
+  for (const Requirement& companion : build.companions) {
+    if (!install.companions || !companion.name.starts_with("torch") ||
+        base::includes(*install.companions, companion.name))
+      arguments.push_back(companion.text());
+  }
+  if (build.takes_newest_cudnn() &&
+      std::ranges::any_of(install.sms, [](int sm) { return cudnn_has_dropped(newest_cudnn_9(), sm); }))
+    arguments.emplace_back(kCudnnForOldGpus);
+  for (std::string& word : base::words(build.index)) arguments.push_back(std::move(word));
+  return arguments;
+}
+
+std::string pip_command(const Install& install, const std::string& verb) {
+  const std::string python = base::shell_word(install.python);
+  return install.installer == Installer::kUv
+             ? "uv pip " + verb + (install.python == "python" ? "" : " --python " + python)
+             : python + " -m pip " + verb;
+}
+
+std::string install_command(const FrameworkBuild& build, const Install& install) {
+  const bool is_uv = install.installer == Installer::kUv;
+  std::string line;
+  // Two distributions of one framework write the same files.
+  if (!install.replaces.empty() && install.replaces != build.requirement.name)
+    line = pip_command(install, "uninstall") + (is_uv ? " " : " -y ") + base::shell_word(install.replaces) + " && ";
+  line += pip_command(install, "install");
+  // To the installer, another build of the same version is nothing new.
+  if (!install.replaces.empty()) line += is_uv ? " --reinstall" : " --force-reinstall";
+  for (const std::string& argument : install_arguments(build, install)) line += " " + base::shell_word(argument);
+  return line;
+}
+
+}  // namespace gpuwhy::compat

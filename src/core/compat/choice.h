@@ -1,0 +1,64 @@
+// Which published build would run here, and if none, what stands in the way.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/compat/compat.h"
+#include "core/knowledge/builds.h"
+
+namespace gpuwhy::compat {
+
+using knowledge::FrameworkBuild;
+
+// What is not known sets no limit.
+struct Platform {
+  std::vector<int> sms;
+  std::optional<Version> driver_cuda;
+  std::optional<Version> python;
+  std::optional<Version> glibc;
+};
+
+// From 9.11 on, cuDNN has no code for GPUs before Turing.
+bool cudnn_has_dropped(const Version& cudnn, int sm);
+inline Version newest_cudnn_9() { return {9, 99}; }
+// What keeps pip from taking such a cuDNN.
+inline constexpr const char* kCudnnForOldGpus = "nvidia-cudnn-cu12<9.11";
+
+// The worst fit among the platform's GPUs.
+GpuFit fit_of_build(const FrameworkBuild& build, const Platform& platform);
+
+// True if the GPUs, the driver, the Python and glibc all take it.
+bool runs(const FrameworkBuild& build, const Platform& platform);
+
+// The newest build that meets the requirement and runs. Null if there is none.
+// A requirement may also name a companion, such as torchvision.
+const FrameworkBuild* choose_build(const base::Requirement& wanted, const Platform& platform);
+
+// Empty if the tables do not know this package.
+std::string framework_for(const base::Requirement& wanted);
+// All that meet the requirement, oldest first.
+std::vector<const FrameworkBuild*> builds_meeting(const base::Requirement& wanted);
+
+// The oldest driver branch that runs builds for this CUDA.
+int oldest_driver_for(const Version& cuda);
+
+enum class Installer { kPip, kUv };
+
+struct Install {
+  Installer installer = Installer::kPip;
+  std::string python = "python";
+  std::optional<std::vector<std::string>> companions;  // torchvision and torchaudio, unless they are named
+  std::optional<Version> version;                      // another patch release than the table's
+  std::string replaces;                                // a distribution that is installed already
+  std::vector<int> sms;
+};
+
+// The arguments of `pip install`, unquoted.
+std::vector<std::string> install_arguments(const FrameworkBuild& build, const Install& install);
+// "python -m pip install", or uv's.
+std::string pip_command(const Install& install, const std::string& verb);
+std::string install_command(const FrameworkBuild& build, const Install& install);
+
+}  // namespace gpuwhy::compat

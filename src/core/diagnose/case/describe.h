@@ -1,0 +1,25 @@
+// Facts put into words, for evidence and for the report's summary.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/facts/facts.h"
+#include "core/knowledge/signs.h"
+
+namespace gpuwhy::diagnose {
+
+// "cuInit returned 34 (CUDA_ERROR_STUB_LIBRARY)"
+std::string describe(const facts::Outcome& outcome, knowledge::Api api = knowledge::Api::kCuda);
+// "libcuda.so.1 is /usr/lib/libcuda.so.535.54.03 (the loader's cache)"
+std::string describe(const facts::Library& library);
+// "cuDNN 8.9". Empty for the lesser libraries.
+std::string describe(const facts::Dependency& dependency);
+// "?? in libcuda.so.1 < cuInit in libcuda.so.1"
+std::string describe_stack(const facts::Crash& crash);
+// "2 x Tesla T4 (sm_75, 15 GiB)"
+std::string describe_gpus(const std::vector<facts::Gpu>& gpus);
+// "GPU 1", "GPUs 0, 2 and 4"
+std::string name_gpus(std::vector<int> numbers);
+
+}  // namespace gpuwhy::diagnose

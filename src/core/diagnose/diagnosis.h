@@ -1,0 +1,46 @@
+// Facts in, findings out. Nothing in this folder touches a file, a clock or the environment.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/facts/facts.h"
+#include "core/knowledge/causes.h"
+
+namespace gpuwhy::diagnose {
+
+enum class Status { kOk, kWarning, kFault, kUnknown };
+enum class Severity { kWarning, kFault };
+enum class Confidence { kPossible, kLikely, kCertain, kProved };
+
+struct Evidence {
+  std::string text;
+  std::string source;
+
+  bool operator==(const Evidence&) const = default;
+};
+
+struct Finding {
+  std::string cause;
+  Severity severity = Severity::kFault;
+  Confidence confidence = Confidence::kPossible;
+  std::vector<int> gpus;
+  std::vector<Evidence> evidence;
+  std::vector<knowledge::Fix> fixes;
+  std::string place;       // in a file that is linted: "Dockerfile:12"
+  std::string correction;  // the lines to put in its place; may be empty
+  double weight = 0;       // how much of the failure it accounts for
+
+  bool is_committed_fault() const { return severity == Severity::kFault && confidence != Confidence::kPossible; }
+};
+
+struct Diagnosis {
+  Status status = Status::kUnknown;
+  std::vector<Finding> findings;
+};
+
+class Situation;
+Diagnosis diagnose(const Situation& seen);
+
+}  // namespace gpuwhy::diagnose

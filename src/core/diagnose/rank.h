@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/diagnose/verdict.h"
+
+namespace gpuwhy::diagnose {
+
+// Weighs the candidates of every symptom by the verdicts, orders the findings and sets the status.
+// docs/architecture.md explains the weights.
+Diagnosis rank(const Situation& seen, const Verdicts& verdicts);
+
+}  // namespace gpuwhy::diagnose

@@ -1,0 +1,126 @@
+// Does the program's build fit the driver, the GPU and the toolkit, as far as a text tells?
+#include "core/diagnose/case/build.h"
+
+#include <fmt/format.h>
+
+#include "core/base/strings.h"
+#include "core/diagnose/verdict.h"
+#include "core/knowledge/releases.h"
+
+namespace gpuwhy::diagnose {
+namespace {
+
+void driver_age(const Situation& seen, Verdicts& verdicts) {
+  const auto fit = driver_fit(seen);
+  if (!fit) return;
+  // The message may come from another part of the program, built with a newer CUDA.
+  const bool said_outright = seen.has_any({"driver-too-old-message", "ptx-too-new"});
+  if (fit->fit == compat::DriverFit::kTooOld) {
+    const bool may_be_bridged = seen.has_any({"compat-library", "cuda-works", "versions-clash"}) || fit->build.is_guess;
+    verdicts.push_back({"driver-too-old",
+                        fit->contested   ? Stance::kFavours
+                        : may_be_bridged ? Stance::kSupports
+                                         : Stance::kShows,
+                        fit->evidence});
+  } else if (fit->fit == compat::DriverFit::kMinorOnly &&
+             (said_outright || seen.has("invalid-ptx") || (seen.has("jax") && seen.has("no-kernel-image")))) {
+    verdicts.push_back({"driver-too-old", Stance::kSupports, fit->evidence});
+  } else if (!said_outright && !(fit->build.is_guess && fit->fit == compat::DriverFit::kMinorOnly)) {
+    rule_out(verdicts, {"driver-too-old"}, Stance::kDoubts);
+  }
+}
+
+// With no build in sight, "no kernel image" is judged by the GPU's age alone.
+void by_age(const Situation& seen, const Gpu& gpu, int sm, const Evidence& named, Verdicts& verdicts) {
+  constexpr int kVolta = 70;
+  constexpr int kTuring = 75;
+  constexpr int kAmpere = 80;
+  constexpr int kBlackwell = 100;
+  if (seen.has("wrong-architecture")) {
+    const bool is_clear = sm < kTuring || sm >= kBlackwell || seen.gpus().size() == 1;
+    verdicts.push_back({sm < kAmpere ? "gpu-too-old-for-build" : "gpu-too-new-for-build",
+                        is_clear && sm != kTuring ? Stance::kSupports : Stance::kFavours,
+                        {named},
+                        Standing::kFaultIfItExplains,
+                        {gpu.number()}});
+  } else if (sm >= kBlackwell && seen.has_any({"maths-library-failed", "invalid-ptx", "symbol-not-found"})) {
+    verdicts.push_back({"gpu-too-new-for-build",
+                        Stance::kSupports,
+                        {named, {"only builds for CUDA 12.8 or later have code for it", "inference"}}});
+  } else {
+    const bool is_extreme = sm < kVolta || sm >= kBlackwell;
+    if (is_extreme && !seen.has("cuda-works"))
+      verdicts.push_back({sm < kVolta ? "gpu-too-old-for-build" : "gpu-too-new-for-build", Stance::kFavours, {named}});
+    if (sm < kTuring) rule_out(verdicts, {"gpu-too-new-for-build"}, Stance::kDoubts);
+    if (sm >= kAmpere) rule_out(verdicts, {"gpu-too-old-for-build"}, Stance::kDoubts);
+  }
+}
+
+void architecture(const Situation& seen, Verdicts& verdicts) {
+  std::vector<std::pair<const Gpu*, Evidence>> unexplained;
+  std::vector<int> judged;
+  bool misfit = false;
+  for (const Gpu& gpu : seen.gpus()) {
+    if (!gpu.sm || base::includes(judged, *gpu.sm)) continue;
+    judged.push_back(*gpu.sm);
+    const Evidence named{fmt::format("{} is sm_{}", gpu.name.empty() ? "the GPU" : gpu.name, *gpu.sm),
+                         gpu.origin.source};
+    const GpuFit fit = gpu_fit(seen, *gpu.sm);
+    if (fit.fit == compat::GpuFit::kTooNew || fit.fit == compat::GpuFit::kTooOld) {
+      misfit = true;
+      verdicts.push_back({fit.fit == compat::GpuFit::kTooNew ? "gpu-too-new-for-build" : "gpu-too-old-for-build",
+                          fit.is_guess ? Stance::kSupports : Stance::kShows,
+                          {named, fit.evidence},
+                          Standing::kFaultIfItExplains,
+                          {gpu.number()}});
+    } else if (fit.fit == compat::GpuFit::kPtx && !seen.has("wrong-architecture")) {
+      verdicts.push_back({"gpu-too-new-for-build", Stance::kSupports, {named, fit.evidence}});
+    } else if (fit.fit == compat::GpuFit::kCubin && !seen.has("wrong-architecture")) {
+      rule_out(verdicts, {"gpu-too-new-for-build", "gpu-too-old-for-build"}, Stance::kDoubts);
+    } else {
+      unexplained.emplace_back(&gpu, named);
+    }
+  }
+  if (misfit) return;
+  for (const auto& [gpu, named] : unexplained) by_age(seen, *gpu, gpu->sm.value_or(0), named, verdicts);
+}
+
+void toolkit(const Situation& seen, Verdicts& verdicts) {
+  const auto nvcc = seen.get(seen.facts.software.toolkit_version);
+  const auto build = seen.get(seen.facts.software.build_cuda);
+  if (!seen.has("compiling") || !nvcc.is_known() || !build.is_known() || nvcc.value.major() == build.value.major())
+    return;
+  verdicts.push_back({"toolkit-mismatch",
+                      Stance::kSupports,
+                      {{"nvcc is " + nvcc.value.text(), nvcc.origin.source},
+                       {"the framework is built for CUDA " + build.value.text(), build.origin.source}}});
+}
+
+void host_compiler(const Situation& seen, Verdicts& verdicts) {
+  const auto gcc = seen.get(seen.facts.software.gcc_version);
+  const auto nvcc =
+      seen.get(seen.get(seen.facts.software.toolkit_version).is_known() ? seen.facts.software.toolkit_version
+                                                                        : seen.facts.software.named_cuda);
+  const auto* release = nvcc.is_known() ? knowledge::find_cuda_release(nvcc.value) : nullptr;
+  if (!seen.has("compiling") || release == nullptr || !release->max_gcc || gcc.value.major() <= *release->max_gcc)
+    return;
+  verdicts.push_back(
+      {"host-compiler-unsupported",
+       Stance::kSupports,
+       {{"gcc is " + gcc.value.text(), gcc.origin.source},
+        {fmt::format("CUDA {} takes gcc up to {}", nvcc.value.text(), *release->max_gcc), nvcc.origin.source}}});
+}
+
+}  // namespace
+
+void judge_build(const Situation& seen, Verdicts& verdicts) {
+  if (!seen.facts.software.frameworks.empty() ||
+      (seen.facts.source == facts::Source::kMachine && !seen.fails_above_driver()))
+    return;
+  driver_age(seen, verdicts);
+  architecture(seen, verdicts);
+  toolkit(seen, verdicts);
+  host_compiler(seen, verdicts);
+}
+
+}  // namespace gpuwhy::diagnose

@@ -1,0 +1,108 @@
+// Packages that are built for one release of a framework.
+#include <fmt/format.h>
+
+#include "core/advice/install_advice.h"
+#include "core/base/strings.h"
+#include "core/diagnose/verdict.h"
+#include "core/knowledge/releases.h"
+
+namespace gpuwhy::diagnose {
+namespace {
+
+using base::Requirement;
+using facts::Package;
+
+struct Mismatch {
+  std::string text;
+  bool is_slight = false;  // only the patch release differs, which mostly works
+};
+
+std::optional<Mismatch> by_requirements(const Situation& seen, const Package& companion) {
+  std::vector<std::string> requirements = companion.requirements;
+  if (companion.name.starts_with("jax-cuda") && companion.name.ends_with("-plugin"))
+    requirements.push_back("jaxlib==" + companion.version.text());
+  for (const std::string& text : requirements) {
+    const auto wanted = Requirement::parse(text);
+    const Package* other = wanted ? seen.package(wanted->name) : nullptr;
+    if (other == nullptr || other->origin.strength != companion.origin.strength || wanted->allows(other->version))
+      continue;
+    const auto pin = wanted->pin();
+    return Mismatch{fmt::format("{} needs {}, and {} is installed", companion.title(), text, other->title()),
+                    other->name == "torch" && pin && pin->release() == other->version.release()};
+  }
+  return std::nullopt;
+}
+
+// For conda's packages and for texts, which state no requirement.
+std::optional<Mismatch> by_table(const Package& torch, const Package& companion) {
+  const auto pin_in = [&](const knowledge::FrameworkBuild& build) {
+    const auto found = std::ranges::find(build.companions, companion.name, &Requirement::name);
+    return found == build.companions.end() ? std::nullopt : found->pin();
+  };
+  const auto builds = knowledge::builds_of("torch", torch.version);
+  const auto fitting = builds.empty() ? std::nullopt : pin_in(*builds.front());
+  if (!companion.requirements.empty() || !fitting || fitting->release() == companion.version.release())
+    return std::nullopt;
+  // Later ones are built on torch's stable interface, and serve several of its releases.
+  if (companion.version.release() >= (companion.name == "torchvision" ? Version(0, 29) : Version(2, 11)) &&
+      torch.version >= Version(2, 11) && (companion.name != "torchvision" || torch.version >= Version(2, 14)))
+    return std::nullopt;
+  const auto newest = pin_in(knowledge::builds_of("torch").back());
+  if (newest && companion.version.release() > newest->release()) return std::nullopt;
+  return Mismatch{fmt::format("{} goes with {} {}, and {} is installed", torch.title(), companion.name, fitting->text(),
+                              companion.title())};
+}
+
+std::optional<Mismatch> by_build(const Package& torch, const Package& companion) {
+  const auto ours = knowledge::cuda_of_build_tag(torch.build);
+  const auto theirs = knowledge::cuda_of_build_tag(companion.build);
+  const bool differs = ours && (companion.build == "cpu" || (theirs && theirs->major() != ours->major()));
+  if (!differs) return std::nullopt;
+  return Mismatch{fmt::format("{} and {} are not built for the same CUDA", torch.title(), companion.title())};
+}
+
+std::optional<Mismatch> by_symbols(const facts::Framework& framework, const Package& companion) {
+  const auto gap = std::ranges::find(framework.gaps, companion.name, &facts::Gap::companion);
+  if (gap == framework.gaps.end() || !gap->library.empty()) return std::nullopt;
+  return Mismatch{fmt::format("{} of {} needs {}, which {} lacks", gap->needed_by, companion.title(), gap->name,
+                              framework.title())};
+}
+
+const facts::Framework* framework_for(const Situation& seen, const Package& companion) {
+  const auto found = std::ranges::find(seen.facts.software.frameworks,
+                                       companion.name.starts_with("jax") ? "jax" : "torch", &facts::Framework::name);
+  return found == seen.facts.software.frameworks.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+void judge_companions(const Situation& seen, Verdicts& verdicts) {
+  for (const Package& companion : seen.facts.software.packages) {
+    if (seen.package(companion.name) != &companion || companion.name == "torch") continue;
+    const facts::Framework* framework = framework_for(seen, companion);
+    if (framework != nullptr && !framework->has_cuda && seen.facts.source != facts::Source::kPlan) continue;
+    const Package* torch = framework != nullptr && framework->package ? &*framework->package : seen.package("torch");
+    const bool goes_with_torch = torch != nullptr && torch->name == "torch" &&
+                                 torch->origin.strength == companion.origin.strength &&
+                                 base::is_one_of(companion.name, {"torchvision", "torchaudio"});
+    auto mismatch = by_requirements(seen, companion);
+    if (framework != nullptr && (!mismatch || mismatch->is_slight) && by_symbols(*framework, companion))
+      mismatch = by_symbols(*framework, companion);
+    if (!mismatch && goes_with_torch) mismatch = by_build(*torch, companion);
+    if (!mismatch && goes_with_torch) mismatch = by_table(*torch, companion);
+    if (!mismatch) continue;
+    Verdict verdict{"companion-package-mismatch", Stance::kSupports, {{mismatch->text, companion.origin.source}}};
+    if (seen.facts.source == facts::Source::kPlan && framework == nullptr) {
+      verdict.stance = Stance::kShows;
+      verdict.standing = Standing::kFault;
+    } else if (framework != nullptr) {
+      verdict.stance = Stance::kShows;
+      verdict.standing = mismatch->is_slight ? Standing::kWarning : standing_of(seen, *framework);
+      const bool comes_with_it = goes_with_torch || framework->name == "jax";
+      if (comes_with_it && framework->package) verdict.fixes = advice::replacement_for(seen, *framework->package);
+    }
+    verdicts.push_back(std::move(verdict));
+  }
+}
+
+}  // namespace gpuwhy::diagnose

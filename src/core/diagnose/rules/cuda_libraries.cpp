@@ -1,0 +1,149 @@
+// Will each framework get the libraries that it needs, and do they fit each other?
+#include <fmt/format.h>
+
+#include "core/advice/install_advice.h"
+#include "core/advice/parts.h"
+#include "core/base/strings.h"
+#include "core/diagnose/case/build.h"
+#include "core/diagnose/verdict.h"
+
+namespace gpuwhy::diagnose {
+namespace {
+
+using facts::Dependency;
+using facts::Framework;
+
+std::string place_of(const Dependency& dependency) {
+  return fmt::format("{} is {} ({})", dependency.soname, dependency.path, dependency.found_by);
+}
+
+std::vector<knowledge::Fix> reinstall(const Situation& seen, const Framework& framework) {
+  const auto& package = framework.package;
+  const auto builds = package ? knowledge::builds_of(framework.name, package->version)
+                              : std::vector<const knowledge::FrameworkBuild*>();
+  return !builds.empty() && builds.back()->brings_cuda ? advice::replacement_for(seen, *package)
+                                                       : std::vector<knowledge::Fix>();
+}
+
+void missing(const Situation& seen, const Framework& framework, Verdicts& verdicts) {
+  Verdict verdict{"cuda-library-missing",
+                  Stance::kShows,
+                  {},
+                  is_build_presumed(seen, framework) ? Standing::kWarning : standing_of(seen, framework)};
+  auto entries = base::search_path_entries(seen.facts.variable("LD_LIBRARY_PATH").value_or(""));
+  bool all_elsewhere = true;
+  for (const Dependency& dependency : framework.dependencies) {
+    if (!dependency.is_missing()) continue;
+    if (dependency.is_linked && framework.failure() != nullptr) verdict.stance = Stance::kCertain;
+    all_elsewhere &= !dependency.elsewhere.empty();
+    const std::string folder(base::folder_of(dependency.elsewhere));
+    if (!base::includes(entries, folder)) entries.push_back(folder);
+    const std::string sighting = !dependency.elsewhere.empty()     ? "; there is one in " + folder
+                                 : !dependency.other_major.empty() ? "; only " + dependency.other_major + " is here"
+                                                                   : "";
+    verdict.evidence.push_back(
+        {fmt::format("{} needs {}, which {}{}", framework.title(), dependency.soname,
+                     seen.facts.source == facts::Source::kPlan ? "the image lacks" : "the loader does not find",
+                     sighting),
+         framework.origin.source});
+  }
+  if (verdict.evidence.empty()) {
+    if (framework.failure() != nullptr && !seen.has_any({"cuda-library-not-loaded", "cuda-component-missing"}))
+      rule_out(verdicts, {"cuda-library-missing"}, Stance::kDoubts);
+    return;
+  }
+  verdict.fixes = all_elsewhere ? advice::fixes_for_change(seen, facts::setting_list("LD_LIBRARY_PATH", entries))
+                                : reinstall(seen, framework);
+  verdicts.push_back(std::move(verdict));
+}
+
+void found_on_request(const Framework& framework, Verdicts& verdicts) {
+  const auto found = std::ranges::find(framework.dependencies, facts::kPreloadedOnRequest, &Dependency::found_by);
+  if (found == framework.dependencies.end() || std::ranges::any_of(framework.dependencies, &Dependency::is_missing))
+    return;
+  verdicts.push_back(
+      {"cuda-library-missing",
+       Stance::kShows,
+       {{fmt::format("{} finds {} only when it is told to look in NVIDIA's wheels", framework.title(), found->soname),
+         found->path}},
+       Standing::kWarning,
+       {},
+       {{fmt::format("Call {} before the first session, or it will use the CPU.", facts::kPreloadedOnRequest)}}});
+}
+
+// The copies that win over the environment's own, as evidence, and the change that would let its own win.
+void blame_intruders(const Situation& seen, const Framework& framework, std::string_view stem, Verdict& verdict) {
+  auto entries = base::search_path_entries(seen.facts.variable("LD_LIBRARY_PATH").value_or(""));
+  const size_t before = entries.size();
+  for (const Dependency& dependency : framework.dependencies) {
+    if (dependency.is_missing() || dependency.elsewhere.empty() || !dependency.soname.starts_with(stem)) continue;
+    verdict.evidence.push_back({place_of(dependency) + ", not the environment's own", dependency.path});
+    const std::string own(base::folder_of(dependency.elsewhere));
+    if (dependency.found_by.starts_with("LD_LIBRARY_PATH") && !base::includes(entries, own))
+      entries.insert(entries.begin(), own);
+  }
+  verdict.fixes = entries.size() > before
+                      ? advice::fixes_for_change(seen, facts::setting_list("LD_LIBRARY_PATH", entries))
+                      : reinstall(seen, framework);
+}
+
+void gaps(const Situation& seen, const Framework& framework, Verdicts& verdicts) {
+  for (const facts::Gap& gap : framework.gaps) {
+    const bool is_systems = base::starts_with_any(gap.name, {"GLIBC", "CXXABI", "GCC_", "GOMP_"});
+    if (!gap.companion.empty() && !is_systems) continue;
+    const std::string text =
+        fmt::format("{} needs {}, which {}", gap.needed_by, gap.name,
+                    gap.library.empty() ? "no library loaded with it has" : gap.library + " lacks");
+    Verdict verdict{is_systems                      ? "system-library-too-old"
+                    : gap.name.starts_with("cudnn") ? "cudnn-version-mismatch"
+                                                    : "cuda-library-conflict",
+                    Stance::kShows,
+                    {{text, framework.origin.source}},
+                    standing_of(seen, framework)};
+    if (!is_systems) blame_intruders(seen, framework, "", verdict);
+    verdicts.push_back(std::move(verdict));
+  }
+}
+
+void old_cudnn(const Situation& seen, const Framework& framework, Verdicts& verdicts) {
+  const auto* sign = seen.sign("old-cudnn-found");
+  if (sign == nullptr || !sign->text.starts_with(framework.title())) return;
+  Verdict verdict{
+      "cudnn-version-mismatch", Stance::kShows, {{sign->text, sign->origin.source}}, standing_of(seen, framework)};
+  blame_intruders(seen, framework, "libcudnn", verdict);
+  verdicts.push_back(std::move(verdict));
+}
+
+// Wheels for two CUDA majors can live side by side, except where both write the same file.
+void overwritten(const Situation& seen, const Framework& framework, Verdicts& verdicts) {
+  for (const Dependency& dependency : framework.dependencies) {
+    if (dependency.package.empty() || !framework.cuda ||
+        dependency.package.ends_with(fmt::format("-cu{}", framework.cuda->major())))
+      continue;
+    verdicts.push_back({"cuda-library-conflict",
+                        Stance::kShows,
+                        {{fmt::format("{} is built for CUDA {}, but {} has overwritten its {}", framework.title(),
+                                      framework.cuda->text(), dependency.package, dependency.soname),
+                          dependency.path}},
+                        standing_of(seen, framework),
+                        {},
+                        reinstall(seen, framework)});
+  }
+}
+
+}  // namespace
+
+void judge_cuda_libraries(const Situation& seen, Verdicts& verdicts) {
+  for (const Framework& framework : seen.facts.software.frameworks) {
+    if (!is_meant_for_gpu(seen)) return;
+    found_on_request(framework, verdicts);
+    overwritten(seen, framework, verdicts);
+    // What really ran beats what the files let one expect.
+    if (framework.works()) continue;
+    missing(seen, framework, verdicts);
+    gaps(seen, framework, verdicts);
+    old_cudnn(seen, framework, verdicts);
+  }
+}
+
+}  // namespace gpuwhy::diagnose

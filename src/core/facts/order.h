@@ -1,0 +1,48 @@
+// One run of an installer, as a plan has it. None of this goes into the JSON, as an address may hold a password.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/base/requirement.h"
+
+namespace gpuwhy::facts {
+
+// A place where the installer looks for packages.
+struct PackageSource {
+  enum class Role {
+    kMain,     // in PyPI's stead
+    kExtra,    // beside the main one
+    kLinks,    // a page or a folder of wheels
+    kBound,    // a project names it for certain packages
+    kBackend,  // uv's --torch-backend; the address is a build's tag
+  };
+
+  Role role = Role::kMain;
+  std::string address;
+  std::string source;  // the line that names it; empty if a variable does
+};
+
+struct InstallerRun {
+  enum class Installer { kPip, kUv, kConda, kProject };
+
+  Installer installer = Installer::kPip;
+  std::vector<PackageSource> sources;  // those in force
+  bool has_no_index = false;
+  bool has_hashes = false;
+  bool has_unread_settings = false;  // a configuration file may name other sources
+};
+
+// A requirement where it is written.
+struct WrittenRequirement {
+  enum class Syntax { kShellWord, kLine, kYamlItem, kTomlString, kOther };
+
+  base::Requirement requirement;
+  std::string text;  // without quotes
+  Syntax syntax = Syntax::kOther;
+  std::string source;
+  std::shared_ptr<const InstallerRun> order;
+};
+
+}  // namespace gpuwhy::facts

@@ -1,0 +1,64 @@
+#include "core/knowledge/causes.h"
+
+#include <array>
+#include <stdexcept>
+
+#include "core/base/strings.h"
+
+namespace gpuwhy::knowledge {
+namespace {
+
+constexpr std::array<std::string_view, 8> kLayerNames = {"hardware", "kernel",    "access",    "driver",
+                                                         "device",   "libraries", "framework", "program"};
+
+Page read_page(const Entry& entry) {
+  const Entry& confirm = entry.table("confirm");
+  Page page{entry.text("summary"), base::join(base::words(entry.text("meaning")), " "),
+            Step{confirm.text("text"), confirm.text("command")}};
+  for (const Entry& fix : entry.entries("fix")) {
+    page.fixes.push_back({base::join(base::words(fix.text("text")), " "), fix.text("command"),
+                          fix.text("who") == "admin", Condition::from(fix)});
+  }
+  page.sources = entry.list("sources");
+  return page;
+}
+
+}  // namespace
+
+std::string_view layer_name(Layer layer) { return kLayerNames.at(static_cast<size_t>(layer)); }
+
+const std::vector<Cause>& causes() {
+  static const auto all = [] {
+    std::vector<Cause> list;
+    for (const Entry& row : read_rows("causes")) {
+      const auto layer = std::ranges::find(kLayerNames, row.text("layer")) - kLayerNames.begin();
+      list.push_back({row.text("id"), static_cast<Layer>(layer), row.text("residual") == "yes"});
+      if (row.text("explains") != "-") list.back().explains = base::words(row.text("explains"));
+    }
+    return list;
+  }();
+  return all;
+}
+
+const Cause* find_cause(std::string_view id) {
+  const auto found = std::ranges::find(causes(), id, &Cause::id);
+  return found == causes().end() ? nullptr : &*found;
+}
+
+const Cause& cause(std::string_view id) {
+  const Cause* found = find_cause(id);
+  if (found == nullptr) throw std::logic_error("no cause " + std::string(id));
+  return *found;
+}
+
+const Page& page(const Cause& cause) {
+  static std::map<std::string, Page> pages;
+  if (!pages.contains(cause.id)) {
+    for (const Entry& entry : read_entries("causes/" + std::string(layer_name(cause.layer)), "cause")) {
+      pages.emplace(entry.text("id"), read_page(entry));
+    }
+  }
+  return pages.at(cause.id);
+}
+
+}  // namespace gpuwhy::knowledge

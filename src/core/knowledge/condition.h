@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/knowledge/data_file.h"
+
+namespace gpuwhy::knowledge {
+
+// In data/, `when = ["a|b", "c"]` needs sign a or b, and c. `unless = ["d"]` needs d to be unseen.
+struct Condition {
+  std::vector<std::vector<std::string>> when;
+  std::vector<std::string> unless;
+
+  static Condition from(const Entry& entry);
+};
+
+}  // namespace gpuwhy::knowledge

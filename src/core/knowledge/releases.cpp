@@ -1,0 +1,58 @@
+#include "core/knowledge/releases.h"
+
+#include "core/base/strings.h"
+#include "core/knowledge/data_file.h"
+
+namespace gpuwhy::knowledge {
+namespace {
+
+Version version_in(const Entry& row, std::string_view column) {
+  return Version::parse(row.text(column)).value_or(Version());
+}
+
+}  // namespace
+
+const std::vector<CudaRelease>& cuda_releases() {
+  static const auto all = [] {
+    std::vector<CudaRelease> list;
+    for (const Entry& row : read_rows("cuda")) {
+      list.push_back({version_in(row, "cuda"), version_in(row, "min_driver_full"),
+                      base::leading_int(row.text("min_sm")), base::leading_int(row.text("max_sm")),
+                      base::leading_int(row.text("max_gcc"))});
+    }
+    return list;
+  }();
+  return all;
+}
+
+const CudaRelease* find_cuda_release(const Version& cuda) {
+  const auto found = std::ranges::find(cuda_releases(), cuda.release(), &CudaRelease::version);
+  return found == cuda_releases().end() ? nullptr : &*found;
+}
+
+std::string cuda_image(const Version& cuda, bool is_base_enough, const std::optional<Version>& cudnn) {
+  for (const Entry& row : read_rows("cuda_images")) {
+    // An image refuses a driver older than its CUDA, so the oldest of the major release serves most.
+    const Version version = version_in(row, "cuda");
+    if (version.major() != cuda.major() || (!is_base_enough && version < cuda)) continue;
+    if (is_base_enough) return "nvidia/cuda:" + row.text("base");
+    if (!cudnn || version_in(row, "cudnn").major() == cudnn->major()) return "nvidia/cuda:" + row.text("runtime");
+  }
+  return "";
+}
+
+std::optional<Version> cuda_of_ngc_image(std::string_view tag) {
+  for (const Entry& row : read_rows("ngc")) {
+    if (tag.starts_with(row.text("tag"))) return Version::parse(row.text("cuda"));
+  }
+  return std::nullopt;
+}
+
+std::optional<Version> cuda_of_build_tag(std::string_view tag) {
+  constexpr int kOldestTag = 70;
+  const auto number = tag.starts_with("cu") ? base::leading_int(tag.substr(2)) : std::nullopt;
+  if (!number || *number < kOldestTag) return std::nullopt;
+  return Version(*number / 10, *number % 10);
+}
+
+}  // namespace gpuwhy::knowledge

@@ -1,0 +1,87 @@
+// An environment while its description is read: the lines are played through, and nothing is run.
+#pragma once
+
+#include "core/facts/facts.h"
+#include "core/plans/environments.h"
+#include "core/plans/install.h"
+#include "core/plans/syntax/shell.h"
+#include "core/plans/syntax/source_file.h"
+
+namespace gpuwhy::plans {
+
+struct Installed {
+  facts::Package package;
+  SourceLine source_line;
+  std::vector<std::string> extras;
+  bool is_presumed = false;  // the version depends on the day of the install
+  bool is_condas = false;
+  bool is_build_presumed = false;
+};
+
+class Draft {
+ public:
+  Draft(facts::PlanKind kind, std::string name, const SourceLine& source_line);
+
+  facts::Plan plan;
+  Environments environments;
+  std::optional<base::Version> python;
+  std::optional<base::Version> glibc;
+  bool runs_unread_steps = false;  // a script or a build may install anything
+  bool edits_requirements = false;
+  bool mentions_cudnn = false;
+  bool is_for_arm = false;        // the tables have only the builds for x86-64
+  bool has_pip_settings = false;  // in a file that is not read
+  bool has_uv_settings = false;
+
+  // Keeps the line's text for the report.
+  facts::Origin cite(const SourceLine& source_line);
+  void leave_unchecked(const std::string& what, const std::string& why);
+  void add_sign(std::string id, std::string text, const SourceLine& source_line);
+  // The GPU or the driver that a selector names.
+  void name_gpu(const std::string& name, const SourceLine& source_line);
+  void name_driver(const std::string& version, const SourceLine& source_line);
+
+  void start_from(const std::string& image, const SourceLine& source_line);
+  void set_variable(const std::string& name, const std::string& value, const SourceLine& source_line);
+  const Expansion& expansion() const { return expansion_; }
+
+  // A text that names one of pip's or uv's configuration files may bring one.
+  void note_settings_in(std::string_view text);
+  // Notes what a text needs from the image: its conda, its Python's folder, its compiler.
+  void note_needs_in(std::string_view text, const SourceLine& source_line);
+  // After a step that may have brought others.
+  void doubt_python();
+  void doubt_packages();
+
+  void install(const Install& install);
+  void uninstall(const std::string& name) { installed_.erase(name); }
+  // Each has packages of its own, and the last one that is used is judged.
+  void use_environment(const std::string& name);
+  // After a copy of another stage's Python environment.
+  void take_packages(const Draft& other);
+
+  facts::Facts finish() const;
+
+ private:
+  void install_torch(const Install& install, const RequestedPackage& requested);
+  void add(const Install& install, const RequestedPackage& requested);
+  void keep_asks(const Install& install);
+  void add_frameworks(facts::Facts& facts, facts::Plan& planned) const;
+
+  struct SetAside {
+    std::map<std::string, Installed> installed;
+    std::vector<facts::WrittenRequirement> asks;
+  };
+
+  facts::Facts facts_;
+  std::string environment_;
+  std::map<std::string, SetAside> other_environments_;
+  Expansion expansion_;
+  std::map<std::string, facts::Origin> variable_origins_;
+  std::map<std::string, Installed> installed_;
+};
+
+// True for the packages that bear on the GPU.
+bool is_of_interest(const std::string& package);
+
+}  // namespace gpuwhy::plans

@@ -1,0 +1,95 @@
+#include "core/plans/install.h"
+
+#include "core/base/strings.h"
+#include "core/knowledge/indexes.h"
+#include "core/plans/syntax/shell.h"
+
+namespace gpuwhy::plans {
+namespace {
+
+using facts::PackageSource;
+using Holds = knowledge::Index::Holds;
+using Role = PackageSource::Role;
+
+// True if the package is sure to be there.
+bool add_to_offer(const PackageSource& source, const std::string& package, Offer& offer) {
+  const knowledge::Index index = is_unknown(knowledge::bare_address(source.address))
+                                     ? knowledge::Index{Holds::kOtherBuilds}
+                                     : knowledge::index_at(source.address, package);
+  if (index.holds == Holds::kOneBuild) {
+    offer.is_unknown |= !offer.tag.empty() && offer.tag != index.tag;
+    offer.tag = index.tag;
+  }
+  // A private main index mostly passes PyPI's packages on, and an extra one mostly has only its owner's.
+  const bool is_stand_in = index.holds == Holds::kAnything && source.role == Role::kMain;
+  offer.has_pypis |= index.holds == Holds::kPypis || is_stand_in;
+  offer.is_presumed |= is_stand_in || (index.holds == Holds::kAnything && source.role == Role::kLinks);
+  offer.is_unknown |= index.holds == Holds::kOtherBuilds;
+  return is_stand_in || index.holds == Holds::kPypis || index.holds == Holds::kOneBuild;
+}
+
+// In the order in which they are asked.
+std::vector<PackageSource> indexes_of(const facts::InstallerRun& order) {
+  std::vector<PackageSource> indexes;
+  if (order.has_no_index) return indexes;
+  std::ranges::copy_if(order.sources, std::back_inserter(indexes),
+                       [](const PackageSource& source) { return source.role == Role::kExtra; });
+  const auto main = std::ranges::find(order.sources, Role::kMain, &PackageSource::role);
+  indexes.push_back(main == order.sources.end() ? PackageSource{Role::kMain, knowledge::kPypi} : *main);
+  return indexes;
+}
+
+void add_indexes(const Install& install, const std::string& package, Offer& offer) {
+  bool follows_private = false;
+  for (const PackageSource& source : indexes_of(install.order)) {
+    const bool has_it = add_to_offer(source, package, offer);
+    if (install.strategy == Install::Strategy::kBestMatch) continue;
+    // A private index that is asked first may pass PyPI's build on.
+    offer.is_presumed |= follows_private && has_it && !offer.tag.empty();
+    follows_private |= knowledge::index_at(source.address, package).holds == Holds::kAnything;
+    offer.prefers_tag |= has_it && !offer.has_pypis;
+    if (has_it && (install.strategy == Install::Strategy::kFirstIndex || offer.has_pypis)) return;
+  }
+}
+
+}  // namespace
+
+void Install::add_source(PackageSource source, bool goes_first) {
+  constexpr size_t kMostSources = 64;
+  auto& sources = order.sources;
+  if (source.role == Role::kMain || source.role == Role::kBackend)
+    std::erase_if(sources, [&](const PackageSource& other) { return other.role == source.role; });
+  is_opaque |= sources.size() == kMostSources;
+  if (sources.size() < kMostSources) sources.insert(goes_first ? sources.begin() : sources.end(), std::move(source));
+}
+
+void Install::use_strategy(std::string_view name) {
+  strategy = name == "unsafe-best-match"                                         ? Strategy::kBestMatch
+             : base::is_one_of(name, {"unsafe-first-match", "unsafe-any-match"}) ? Strategy::kFirstMatch
+                                                                                 : Strategy::kFirstIndex;
+  is_opaque |= is_unknown(name);
+}
+
+Offer offer_for(const Install& install, const std::string& package) {
+  const bool is_torchs = package.starts_with("torch");
+  if (install.is_condas()) return {is_torchs ? install.conda_build : "", false};
+  if (install.order.sources.empty() && !install.order.has_no_index)
+    return {.is_unknown = install.is_opaque, .is_presumed = install.order.has_unread_settings};
+  Offer offer{.has_pypis = false, .is_unknown = install.is_opaque, .is_presumed = install.order.has_unread_settings};
+  const auto& sources = install.order.sources;
+  const auto backend = std::ranges::find(sources, Role::kBackend, &PackageSource::role);
+  if (const auto own = install.own_sources.find(package); own != install.own_sources.end()) {
+    add_to_offer({Role::kMain, own->second}, package, offer);
+  } else if (is_torchs && backend != sources.end()) {
+    add_to_offer({Role::kMain, knowledge::torch_index(backend->address)}, package, offer);
+  } else {
+    add_indexes(install, package, offer);
+    for (const PackageSource& source : sources) {
+      if (source.role == Role::kLinks) add_to_offer(source, package, offer);
+    }
+  }
+  offer.is_unknown |= offer.tag.empty() && !offer.has_pypis;
+  return offer;
+}
+
+}  // namespace gpuwhy::plans

@@ -1,0 +1,31 @@
+// Descriptions of environments to facts, one Facts for each image, container, job or list of packages.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/facts/facts.h"
+
+namespace gpuwhy::plans {
+
+inline constexpr const char* kKindsOfPlan =
+    "Dockerfile, requirements file, pyproject.toml, conda environment, Compose file, Kubernetes workload or sbatch "
+    "script";
+
+struct Plans {
+  std::vector<facts::Facts> all;
+  std::vector<facts::Unchecked> unchecked;
+  std::vector<std::string> errors;  // each names a file and a line
+  int files = 0;
+};
+
+// Files or folders; "-" is standard input. One file's error does not keep the others from being read.
+Plans read_plans(const std::vector<std::string>& paths);
+
+// Of a pod as `kubectl get -o json` gives it: the container with this name. Throws InputError.
+std::optional<facts::Facts> read_pod_plan(const std::string& name, std::string_view json, const std::string& container);
+
+// Adds the first description that stands inside a post.
+void add_plan_in_text(const std::string& name, std::string_view text, facts::Facts& facts);
+
+}  // namespace gpuwhy::plans

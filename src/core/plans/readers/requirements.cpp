@@ -1,0 +1,208 @@
+// pip's arguments and requirements files, and conda's specifications.
+#include "core/base/pattern.h"
+#include "core/base/strings.h"
+#include "core/knowledge/builds.h"
+#include "core/knowledge/indexes.h"
+#include "core/knowledge/releases.h"
+#include "core/plans/readers/readers.h"
+
+namespace gpuwhy::plans {
+namespace {
+
+using Role = facts::PackageSource::Role;
+
+using base::contains;
+using base::contains_any;
+using base::is_one_of;
+using base::Requirement;
+
+constexpr int kDeepestInclude = 16;
+
+// A wheel's address names its version.
+std::optional<Requirement> from_wheel(std::string address) {
+  if (const size_t plus = base::lower(address).find("%2b"); plus != std::string::npos) address.replace(plus, 3, "+");
+  const auto parts = base::split(base::file_name(address), '-');
+  auto requirement = parts.size() > 2 ? Requirement::parse(parts[0] + "==" + parts[1]) : std::nullopt;
+  if (requirement && requirement->build.empty()) requirement->build = "?";
+  return requirement;
+}
+
+bool bears_on_corrections(const std::string& package) {
+  return is_of_interest(package) || knowledge::tie_of(package, "python") != knowledge::Tie::kNone ||
+         std::ranges::any_of(knowledge::kFrameworks, [&](std::string_view framework) {
+           return knowledge::tie_of(package, framework) != knowledge::Tie::kNone;
+         });
+}
+
+}  // namespace
+
+bool InstallReader::add_package(const std::string& text, const SourceLine& source_line,
+                                facts::WrittenRequirement::Syntax syntax) {
+  const std::string address = text.substr(0, text.find(';'));
+  const bool is_address = contains_any(address, {"/", "@", ".whl", ".tar"}) || text.starts_with('.');
+  auto requirement = contains(address, ".whl") ? from_wheel(address) : Requirement::parse(text);
+  if (!requirement) {
+    // Only its name can be read: a build from source, or a version that a command gives.
+    requirement = Requirement::parse(text.substr(0, text.find_first_of("@=<>~!\x1a")));
+    draft_.runs_unread_steps |= is_address || is_unknown(text);
+    // A variable may as well hold options.
+    install_.order.has_unread_settings |= text.starts_with(kUnknown) && !is_address;
+    if (!is_address && !is_unknown(text)) return false;
+    if (!requirement) return true;
+    requirement->build = "?";
+  }
+  if (is_address && contains(text, ";")) requirement->marker = base::trim(text.substr(text.find(';') + 1));
+  const auto applies = holds_on_linux(requirement->marker, draft_.python);
+  if (applies == false || !bears_on_corrections(requirement->name)) return true;
+  const bool is_editable = !is_address && !is_in_constraints_;
+  if (install_.asks.size() <= kMostAsks)
+    install_.asks.push_back(
+        {*requirement, text, is_editable ? syntax : facts::WrittenRequirement::Syntax::kOther, source_line.source});
+  if (!is_of_interest(requirement->name)) return true;
+  if (!is_in_constraints_) install_.packages.push_back({*requirement, source_line, !applies});
+  if (is_in_constraints_ && applies && install_.constraints.size() < kMostAsks)
+    install_.constraints.push_back(*requirement);
+  return true;
+}
+
+void InstallReader::add_option(const PipOption& option, bool is_in_file) {
+  const auto& [name, value, source_line] = option;
+  facts::InstallerRun& order = install_.order;
+  if (name == "index-url" && is_in_file && install_.is_uvs()) {
+    // uv's command line beats the file.
+    if (std::ranges::find(order.sources, Role::kMain, &facts::PackageSource::role) != order.sources.end()) return;
+  } else if (name == "index-url" && is_in_file) {
+    // For pip the file wins, and it drops every index that was named before.
+    std::erase_if(order.sources, [](const facts::PackageSource& source) { return source.role == Role::kExtra; });
+  }
+  if (name == "index-url") install_.add_source({Role::kMain, value, source_line.source});
+  if (name == "extra-index-url") install_.add_source({Role::kExtra, value, source_line.source});
+  if (name == "find-links") install_.add_source({Role::kLinks, value, source_line.source});
+  if (name == "torch-backend") install_.add_source({Role::kBackend, value, source_line.source});
+  if (name == "index-strategy") install_.use_strategy(value);
+  order.has_no_index |= name == "no-index";
+  order.has_hashes |= name == "require-hashes";
+  order.has_unread_settings |= name == "config-file" && value != "/dev/null";
+  install_.upgrades |= name == "upgrade" || (name == "upgrade-package" && value.starts_with("torch"));
+  install_.reinstalls |= name == "force-reinstall" || (name == "reinstall-package" && value == "torch");
+  install_.skips_dependencies |= name == "no-deps";
+  install_.is_dry_run |= name == "dry-run";
+  install_.may_hold_back |= name == "exclude-newer" || (name == "resolution" && value != "highest");
+  install_.is_opaque |= name == "override";
+  draft_.runs_unread_steps |= is_one_of(name, {"editable", "group", "requirements-from-script"});
+}
+
+void InstallReader::add_includes(const std::vector<PipOption>& options, const FileFinder& find) {
+  for (const auto& [name, path, source_line] : options) {
+    if (name != "requirement" && name != "constraint") continue;
+    if (depth_ == kDeepestInclude)
+      throw base::InputError(source_line.source + ": includes go round in a circle, or deeper than 16");
+    // uv also takes a project's own files here.
+    const bool is_list = !path.ends_with(".toml") && !path.ends_with(".py") && !path.ends_with(".cfg");
+    const auto file = is_unknown(path) || !is_list ? std::nullopt : find(path);
+    if (!file) {
+      draft_.runs_unread_steps = true;
+      install_.order.has_unread_settings = true;
+      draft_.leave_unchecked(
+          knowledge::bare_address(path) + (source_line.source.empty() ? "" : " (" + source_line.source + ")"),
+          is_list ? "not found in the linted folder" : "not a list of requirements");
+      continue;
+    }
+    InstallReader inner = *this;
+    ++inner.depth_;
+    inner.is_in_constraints_ = name == "constraint";
+    inner.add_file(*file);
+  }
+}
+
+void InstallReader::add_command(const std::vector<PipOption>& options, facts::WrittenRequirement::Syntax syntax,
+                                const FileFinder& find) {
+  for (const PipOption& option : options) {
+    if (option.name.empty()) add_package(option.value, option.source_line, syntax);
+    add_option(option, false);
+  }
+  // uv's --index comes before all others, and may be NAME=ADDRESS.
+  for (auto option = options.rbegin(); option != options.rend(); ++option) {
+    if (option->name != "index") continue;
+    const size_t equals = option->value.find_first_of("=/");
+    const bool is_named = equals != std::string::npos && option->value[equals] == '=';
+    install_.add_source({facts::PackageSource::Role::kExtra, option->value.substr(is_named ? equals + 1 : 0),
+                         option->source_line.source},
+                        true);
+  }
+  add_includes(options, find);
+}
+
+void InstallReader::add_line(const std::string& line, const SourceLine& source_line,
+                             facts::WrittenRequirement::Syntax syntax, const FileFinder& find) {
+  const std::string text(
+      base::trim(line.substr(0, line.starts_with('#') ? 0 : std::min(line.find(" #"), line.find("\t#")))));
+  install_.order.has_hashes |= contains(text, "--hash");
+  if (text.starts_with('-')) {
+    Arguments arguments;
+    for (const Word& word : split_words(text, 0, {})) arguments.emplace_back(word.text, source_line);
+    const auto options = parse_pip_options(arguments, facts::InstallerRun::Installer::kPip);
+    for (const PipOption& option : options) {
+      if (option.name == "index-url") add_option(option, true);
+    }
+    for (const PipOption& option : options) {
+      if (option.name != "index-url") add_option(option, true);
+    }
+    add_includes(options, find);
+  } else if (!text.empty() &&
+             !add_package(expand(base::trim(text.substr(0, text.find(" --"))), {}), source_line, syntax)) {
+    throw base::InputError(source_line.source + ": this is no requirement that pip takes");
+  }
+}
+
+void InstallReader::add_file(const SourceFile& file) {
+  const FileFinder find = [&](const std::string& path) { return includes_.open(beside(file, path)); };
+  const auto& lines = file.lines();
+  for (size_t at = 0; at < lines.size(); ++at) {
+    const size_t first = at;
+    std::string line(base::trim(lines[at]));
+    for (; line.ends_with('\\') && at + 1 < lines.size(); ++at)
+      line.replace(line.size() - 1, 1, " ").append(base::trim(lines[at + 1]));
+    add_line(line, file.line_at(first),
+             at == first ? facts::WrittenRequirement::Syntax::kLine : facts::WrittenRequirement::Syntax::kOther, find);
+  }
+}
+
+void add_conda_package(const std::string& specification, const SourceLine& source_line, Draft& draft,
+                       Install& install) {
+  static const base::Regex form(R"(^(?:[\w/.-]+::)?([\w.-]+)\s*(?:==?\s*(\d+(?:\.\d+)*)[.*]*(?:[= ](\S+))?$)?)");
+  const auto match = form.find(specification);
+  if (!match) return;
+  install.order.installer = facts::InstallerRun::Installer::kConda;
+  const std::string name = base::package_name((*match)[1]);
+  const auto version = base::Version::parse((*match)[2]);
+  const std::string build = match->text(3);
+  if (name == "python") {
+    draft.python = version && base::contains(version->text(), ".") ? version : std::nullopt;
+    draft.plan.likely_python.reset();
+  }
+  if (name == "cpuonly" || name == "pytorch-cpu" || (name == "pytorch" && contains(build, "cpu")))
+    install.conda_build = "cpu";
+  const auto cuda = name == "pytorch" && contains(build, "_cuda")
+                        ? base::Version::parse(build.substr(build.find("_cuda") + 5))
+                        : version;
+  if (cuda && install.conda_build != "cpu" &&
+      (is_one_of(name, {"pytorch-cuda", "cudatoolkit"}) || (name == "pytorch" && contains(build, "_cuda"))))
+    install.conda_build = knowledge::build_tag_of(*cuda);
+  Requirement wanted{is_one_of(name, {"pytorch", "pytorch-cpu", "pytorch-gpu"}) ? "torch" : name};
+  // Only torch's builds are told apart by the packages beside them.
+  if (version && (wanted.name.starts_with("torch") || name == "cudatoolkit")) wanted.bounds = {{"==", *version}};
+  if (!is_of_interest(wanted.name) || is_one_of(name, {"jax", "onnxruntime"})) return;
+  install.packages.push_back({wanted, source_line});
+  install.asks.push_back({wanted, "", facts::WrittenRequirement::Syntax::kOther, source_line.source});
+}
+
+std::vector<Draft> read_requirements(const SourceFile& file, Includes& includes) {
+  Draft draft(facts::PlanKind::kPackages, file.name(), file.line_at(0));
+  Install install;
+  InstallReader(includes, draft, install).add_file(file);
+  draft.install(install);
+  return {draft};
+}
+
+}  // namespace gpuwhy::plans

@@ -1,0 +1,78 @@
+#include "core/plans/readers/workloads.h"
+
+#include "core/base/pattern.h"
+#include "core/base/strings.h"
+
+namespace gpuwhy::plans {
+namespace {
+
+void note_start_up_install(const std::string& command, const SourceLine& source_line, Draft& draft) {
+  static const base::Regex install(
+      R"(\b(?:pip3?|conda|mamba) +install\b[^;&|\n]*(?:torch|tensorflow|jax|cupy|onnxruntime|vllm| -r | --requirement))");
+  draft.note_needs_in(command, source_line);
+  if (!base::contains(command, "install") || !install.matches(command)) return;
+  draft.doubt_packages();
+  draft.leave_unchecked("what the command installs (" + source_line.source + ")",
+                        "it may replace the image's packages");
+}
+
+}  // namespace
+
+void note_image(const std::string& image, const SourceLine& source_line, Draft& draft) {
+  draft.start_from(image, source_line);
+  const auto parts = base::words(base::lower(base::file_name(image)), ":-_.");
+  const auto names_gpu = [](const std::string& part) {
+    return part == "gpu" || part == "nvidia" || part.starts_with("cuda") || part == "vllm" || part == "sglang";
+  };
+  if ((!draft.plan.wants_gpu && std::ranges::none_of(parts, names_gpu)) || base::includes(parts, "cpu")) return;
+  draft.plan.gpu_hint = {"its image is " + image, "", draft.cite(source_line)};
+  draft.plan.may_get_gpu_otherwise |= !draft.plan.wants_gpu;
+}
+
+bool chooses_cpu(std::string_view command) {
+  static const base::Regex choice(
+      R"(--(?:no|disable)[-_](?:cuda|gpu)\b|\bgloo\b|--(?:use[-_]|only[-_])?cpu(?:[-_]only)?(?:$|[\s"'=])|(?:device|accelerator|platforms?)[= ]["']?cpu\b|CUDA_VISIBLE_DEVICES=(?:""|''|-1)?(?:\s|$))");
+  return base::contains_any(command, {"cpu", "gpu", "cuda", "gloo", "CUDA_"}) && choice.matches(command);
+}
+
+void note_variable(const std::string& name, const std::string& value, const SourceLine& source_line, Draft& draft) {
+  draft.set_variable(name, value, source_line);
+  if (name != "NVIDIA_VISIBLE_DEVICES") return;
+  // Where NVIDIA's runtime is the default, the variable is all that it takes.
+  (base::is_one_of(value, {"void", "none"}) ? draft.plan.is_told_to_use_cpu : draft.plan.may_get_gpu_otherwise) = true;
+}
+
+void note_command(const SourceFile& file, const Yaml& command, Draft& draft) {
+  std::string whole = command.text;
+  for (const Yaml::Link& item : command.items) {
+    note_command(file, *item, draft);
+    whole += " " + item->text;
+  }
+  draft.plan.is_told_to_use_cpu |= chooses_cpu(whole);
+  note_start_up_install(whole, file.line_at(command.line), draft);
+  if (base::contains(command.text, "LD_LIBRARY_PATH="))
+    draft.set_variable("LD_LIBRARY_PATH", {kUnknown}, file.line_at(command.line));
+  for (const char* word :
+       {"torchrun", "torch.distributed", "deepspeed", "num_workers", "num-workers", "accelerate launch"}) {
+    if (base::contains(command.text, word))
+      draft.plan.needs_shared_memory = {std::string("its command has ") + word, "",
+                                        draft.cite(file.line_at(command.line))};
+  }
+}
+
+void note_keys(const Yaml& container, Draft& draft) {
+  for (const char* key : {"resources", "volumeMounts", "deploy", "shm_size"}) {
+    if (container[key].exists) draft.plan.keys.emplace_back(key);
+  }
+}
+
+std::optional<std::int64_t> mebibytes_of(const std::string& size) {
+  char* end = nullptr;
+  const double number = std::strtod(size.c_str(), &end);
+  const size_t unit = std::string_view("kmgt").find(static_cast<char>(std::tolower(static_cast<unsigned char>(*end))));
+  if (!(number > 0 && number < 1e15)) return std::nullopt;
+  return static_cast<std::int64_t>(std::min(
+      1e12, number * (unit == std::string_view::npos ? 1.0 : static_cast<double>(1024LL << (10 * unit))) / (1 << 20)));
+}
+
+}  // namespace gpuwhy::plans

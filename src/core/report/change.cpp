@@ -1,0 +1,177 @@
+// A secret cannot be told by its form, so a word of the user's is shown only if it changes or is known to be harmless.
+#include "core/report/change.h"
+
+#include <set>
+
+#include "core/base/pattern.h"
+#include "core/base/strings.h"
+#include "core/facts/secrets.h"
+
+namespace gpuwhy::report {
+namespace {
+
+using base::Regex;
+
+constexpr std::string_view kBetweenWords = " \t\n,;&|#\"'`()[]{}";
+
+struct LineWord {
+  std::string_view gap;  // what stands before it
+  std::string_view text;
+};
+
+// Its password and its query may hold what elsewhere ends a word.
+size_t end_of_url(std::string_view line, size_t at) {
+  static const Regex of_build(
+      R"(^(://(?:[\w./-]+/(?:cu\d+|cpu)/?|(?:download\.pytorch\.org|storage\.googleapis\.com)/[\w./-]*))[;|)&,])");
+  static const Regex ending(R"(&&|["'][,\]}])");
+  const std::string_view rest = line.substr(at, line.find_first_of(" \t\n", at) - at);
+  if (const auto index = of_build.find(rest)) return at + (*index)[1].size();
+  const size_t mark = rest.rfind('@');
+  const auto end = ending.find(rest, mark == std::string_view::npos ? 0 : mark);
+  return at + rest.substr(0, end ? end->begin : rest.size()).find_last_not_of(",;\"')]") + 1;
+}
+
+size_t end_of_line_word(std::string_view line, size_t at) {
+  while (at < line.size() && !base::contains(kBetweenWords, line.substr(at, 1))) {
+    if (line.substr(at).starts_with("://")) return end_of_url(line, at);
+    const size_t close = line.substr(at).starts_with("${") ? line.find_first_of("} ", at) : at;
+    at = close < line.size() && line[close] == '}' ? close + 1 : at + 1;
+  }
+  return at;
+}
+
+// The last has no text, only what ends the line.
+std::vector<LineWord> words_of_line(std::string_view line) {
+  std::vector<LineWord> words;
+  for (size_t at = 0; words.empty() || !words.back().text.empty();) {
+    const size_t begin = std::min(line.find_first_not_of(kBetweenWords, at), line.size());
+    const size_t end = end_of_line_word(line, begin);
+    words.push_back({line.substr(at, begin - at), line.substr(begin, end - begin)});
+    at = end;
+  }
+  return words;
+}
+
+// A private index may have its token anywhere but in its host and in the name of a build.
+std::string shown_url(std::string_view word) {
+  static const Regex is_public(
+      R"(^(?:[\w-]+=)?https://(?:download\.pytorch\.org|pypi\.org|pypi\.(?:ngc\.)?nvidia\.com|storage\.googleapis\.com/jax-releases)"
+      R"(|aiinfra\.pkgs\.visualstudio\.com/PublicPackages)(?:/[\w./+%-]*)?$)");
+  static const Regex parts(
+      R"(^((?:--[a-z-]+=|(?:PIP|UV)_\w+=)?(?:git\+)?https?://)(.*@)?([a-z0-9-]+(?:\.[a-z0-9-]+)+(?::\d+)?)(/[^@]*?)??(/(?:cu\d{2,3}|cpu)/?)?$)");
+  if (is_public.matches(word)) return std::string(word);
+  const auto url = parts.find(word);
+  if (!url) return "";
+  return url->text(1) + ((*url)[2].empty() ? "" : "...@") + url->text(3) + ((*url)[4].empty() ? "" : "/...") +
+         url->text(5);
+}
+
+bool is_harmless_anywhere(std::string_view word) {
+  static const Regex syntax(
+      R"(^(?:from|as|run|env|arg|sbatch|sudo|export|-|\\|=|:|install|uv|(?:[\w./-]*/)?(?:pip|python)[\d.]*|conda|mamba|apt|apt-get)"
+      R"(|update|venv|dependencies|(?-i:-[mryUq])|--(?:no-cache-dir|no-cache|no-deps|no-install-recommends|upgrade|user|pre|system|quiet)"
+      R"(|break-system-packages|force-reinstall|index-url|extra-index-url|find-links|index-strategy|exclusive)|-[if])$)");
+  static const Regex about_gpus(
+      R"(^(?:torch(?:vision|audio)?|tensorflow|jax(?:lib)?|and-cuda|cuda\d*|nvidia|gpu|all|compute|utility|video|graphics)"
+      R"(|(?:resources|limits|requests|claims|deploy|reservations|devices|capabilities|environment|env|value):)"
+      R"(|(?:PIP|UV)_BREAK_SYSTEM_PACKAGES=1|DEBIAN_FRONTEND=noninteractive)$)");
+  static const Regex pin(
+      R"(^(?:[a-z][\w.-]*)?(?:[=<>~!]=|[<>])\d+(?:\.[\d*]+)+(?:\+(?:cu\d+|cpu))?$|^(?:[a-z][\w.-]*)?[<>]=?\d\d?$)");
+  return syntax.matches(word) || about_gpus.matches(word) || pin.matches(word);
+}
+
+// The variables, keys and options whose values are no secret.
+bool is_open_setting(std::string_view name) {
+  static const Regex setting(
+      R"(^(?:LD_LIBRARY_PATH|NVIDIA_DRIVER_CAPABILITIES|(?:CUDA|NVIDIA)_VISIBLE_DEVICES)"
+      R"(|--(?:gres|gpus[a-z-]*|nodes|ntasks[a-z-]*|cpus-per-task|mem|time|partition|constraint|job-name|platform))[=:]?$)"
+      R"(|^(?-i:FROM|AS|-[cnNt])$|^(?:name|image|driver|count|gpus|shm_size|cpu|memory|nvidia\.com/[\w.-]+):$)");
+  return setting.matches(name);
+}
+
+// Goes through the words of one line in order.
+class WordFilter {
+ public:
+  // `other` is the line on the other side of the change.
+  explicit WordFilter(std::string_view other) {
+    for (const LineWord& word : words_of_line(other)) unchanged_.insert(word.text);
+  }
+
+  // Empty if it is left out.
+  std::string shown(const LineWord& word) {
+    const bool is_changed = !unchanged_.contains(word.text);
+    const bool starts_anew = word.gap.find_first_of(";&|#]})") != std::string_view::npos;
+    is_in_comment_ |= base::contains(word.gap, "#") && word.text != "SBATCH";
+    is_among_packages_ &= !starts_anew;
+    if (starts_anew) before_ = "";
+    std::string text = is_in_comment_ && !is_changed ? "" : shown_part(word, is_changed);
+    is_among_packages_ = !text.empty() && !text.ends_with(':') && (is_among_packages_ || starts_packages(word.text));
+    is_first_ &= word.text == "-";
+    before_ = text.empty() ? "" : word.text;
+    return text;
+  }
+
+ private:
+  std::string shown_part(const LineWord& word, bool is_changed) const {
+    if (base::contains(word.text, "://")) return shown_url(word.text);
+    // As in user:password@host.
+    if (base::contains(word.text, "@") && !base::contains(word.text, "@sha256:")) return "";
+    const std::string_view name = word.text.substr(0, std::min(word.text.find('='), word.text.size()) + 1);
+    const bool is_shown =
+        is_changed || is_harmless_anywhere(word.text) || is_open_setting(name) || is_harmless_here(word);
+    return is_shown ? std::string(word.text) : "";
+  }
+
+  bool is_harmless_here(const LineWord& word) const {
+    static const Regex key(R"(^[\w.-]+:$)");
+    static const Regex value(R"(^[\w./:@${}-]+$)");
+    static const Regex number(R"(^\d[\d:-]{0,9}$)");
+    static const Regex package(R"(^(?-i:[a-z][a-z0-9._-]*)$)");
+    if (is_first_ && key.matches(word.text)) return true;
+    if (is_among_packages_ && package.matches(word.text)) return facts::private_spans(word.text).empty();
+    if (before_.ends_with('=') && base::contains(word.gap, " ")) return false;
+    // Other programs have other uses for Slurm's short options.
+    return is_open_setting(before_) && !base::contains(word.gap, ",") &&
+           (before_.size() == 2 && before_.starts_with('-') ? number : value).matches(word.text);
+  }
+
+  bool starts_packages(std::string_view word) const {
+    static const Regex installer(R"((?:^|/)(?:pip[\d.]*|conda|mamba|apt|apt-get)$)");
+    return word == "install" && installer.matches(before_);
+  }
+
+  std::set<std::string_view> unchanged_;
+  std::string_view before_;  // empty if that word was left out, or is another command's
+  bool is_first_ = true;
+  bool is_in_comment_ = false;
+  bool is_among_packages_ = false;
+};
+
+std::string shown_line(std::string_view line, std::string_view other) {
+  WordFilter filter(other);
+  std::string shown;
+  bool is_leaving_out = false;
+  for (const LineWord& word : words_of_line(line)) {
+    const std::string text = word.text.empty() ? "" : filter.shown(word);
+    const bool is_left_out = text.empty() && !word.text.empty();
+    if (!is_left_out || !is_leaving_out) shown.append(word.gap).append(is_left_out ? "..." : text);
+    is_leaving_out = is_left_out;
+  }
+  return shown;
+}
+
+}  // namespace
+
+ShownChange shown_change(const advice::Finding& finding) {
+  ShownChange change;
+  const auto add = [&](char sign, const std::string& line, const std::string& other) {
+    change.lines.emplace_back(sign, shown_line(line, other));
+    if (change.lines.back().second != line)
+      change.remark = "Parts that may be secret are left out; --format json has the whole line.";
+  };
+  if (!finding.correction.empty()) add('-', finding.line, finding.correction);
+  for (const std::string& line : base::words(finding.correction, "\n")) add('+', line, finding.line);
+  return change;
+}
+
+}  // namespace gpuwhy::report

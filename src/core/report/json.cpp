@@ -1,0 +1,77 @@
+#include "core/report/json.h"
+
+#include "core/diagnose/case/speed.h"
+#include "core/facts/json.h"
+#include "core/report/report.h"
+#include "core/report/words.h"
+
+namespace gpuwhy::report {
+namespace {
+
+Json finding_json(const advice::Finding& finding) {
+  Json evidence = Json::array();
+  for (const auto& item : finding.evidence) evidence.push_back({{"text", item.text}, {"source", item.source}});
+  Json json = {{"cause", finding.cause},
+               {"severity", name(finding.severity)},
+               {"confidence", name(finding.confidence)},
+               {"gpus", finding.gpus},
+               {"summary", finding.summary},
+               {"evidence", evidence},
+               {"fixes", as_json(finding.fixes)},
+               {"admin_message", or_null(finding.admin_message)}};
+  if (const auto [file, line] = file_and_line(finding.place); !file.empty())
+    json.update({{"file", file}, {"line", line}, {"correction", or_null(finding.correction)}});
+  return json;
+}
+
+Json measurements_json(const facts::Facts& facts) {
+  Json list = Json::array();
+  for (const diagnose::Comparison& one : diagnose::compare_speeds(facts, facts.hardware.gpus)) {
+    const auto number = [](const std::optional<double>& value) { return value ? Json(*value) : Json(); };
+    const facts::Outcome& outcome = one.measurement.outcome;
+    const bool has_failed = outcome.failed() || one.is_below_expected() || one.is_below_siblings();
+    list.push_back({{"gpu", one.gpu->number()},
+                    {"what", diagnose::name_of(one.measurement.trial)},
+                    {"result", outcome.result == facts::Result::kSkipped ? "not-run"
+                               : has_failed                              ? "failed"
+                                                                         : "passed"},
+                    {"detail", or_null(outcome.detail)},
+                    {"value", number(one.measurement.value)},
+                    {"spread", one.measurement.spread},
+                    {"expected", number(one.expected)},
+                    {"siblings", number(one.siblings)}});
+  }
+  return list;
+}
+
+}  // namespace
+
+Json as_json(const knowledge::Step& step) { return {{"text", step.text}, {"command", or_null(step.command)}}; }
+
+Json as_json(const std::vector<knowledge::Fix>& fixes) {
+  Json list = Json::array();
+  for (const auto& fix : fixes)
+    list.push_back({{"text", fix.text}, {"command", or_null(fix.command)}, {"who", who(fix)}});
+  return list;
+}
+
+std::string dump(const Json& document) { return document.dump(2, ' ', true, Json::error_handler_t::replace) + '\n'; }
+
+Json as_json(const advice::Answer& answer) {
+  Json findings = Json::array();
+  for (const auto& finding : answer.findings) findings.push_back(finding_json(finding));
+  Json unchecked = Json::array();
+  for (const auto& item : answer.unchecked) unchecked.push_back({{"what", item.what}, {"why", item.why}});
+  return {{"schema", kSchema},     {"status", name(answer.status)},
+          {"findings", findings},  {"next_step", answer.next_step ? as_json(*answer.next_step) : Json()},
+          {"notes", answer.notes}, {"unchecked", unchecked}};
+}
+
+std::string json(const facts::Facts& facts, const advice::Answer& answer) {
+  Json document = as_json(answer);
+  if (facts.probes.test || !facts.hardware.bandwidths.empty()) document["measurements"] = measurements_json(facts);
+  document["facts"] = facts::as_json(facts);
+  return dump(document);
+}
+
+}  // namespace gpuwhy::report

@@ -1,0 +1,26 @@
+// The lines at the top of a report: what was seen at each layer, before any cause is named.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/facts/facts.h"
+#include "core/knowledge/causes.h"
+
+namespace gpuwhy::report {
+
+enum class Mark { kOk, kFail, kNone };
+
+struct LayerLine {
+  knowledge::Layer layer = knowledge::Layer::kHardware;
+  Mark mark = Mark::kNone;
+  std::string text;
+};
+
+// Of a probed machine, for the layers up to the framework's.
+LayerLine probed_layer(const facts::Facts& facts, knowledge::Layer layer);
+
+// Of a text: one line on the GPUs and versions that it names. May be empty.
+std::string what_was_read(const facts::Facts& facts);
+
+}  // namespace gpuwhy::report

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include "core/report/change.h"
+#include "core/report/escape.h"
+#include "core/report/measurements.h"
+#include "core/report/program.h"
+#include "core/report/redact.h"
+#include "core/report/report.h"
+#include "core/report/words.h"
+
+namespace gpuwhy::report {
+namespace {
+
+class Writer {
+ public:
+  explicit Writer(const Identity& identity) : redact_(identity) {}
+
+  std::string prose(std::string_view text) { return markdown_text(redact_(text)); }
+  std::string code(std::string_view text) { return markdown_code(redact_(text)); }
+  std::string line(std::string_view text) { return printable(redact_(text)) + '\n'; }
+
+  std::string step(std::string_view text, std::string_view command, std::string_view indent) {
+    return prose(text) + '\n' + (command.empty() ? "" : markdown_block(line(command), "sh", indent));
+  }
+
+  std::string finding(const advice::Finding& found) {
+    std::string text = fmt::format("\n### {}\n\n`{}`: {}, {}\n\n", prose(found.summary), found.cause,
+                                   name(found.severity), name(found.confidence));
+    for (const auto& item : found.evidence) text += fmt::format("- {} ({})\n", code(item.text), code(item.source));
+    if (found.confidence == diagnose::Confidence::kPossible) return text;
+    text += "\nFixes:\n\n";
+    for (const auto& fix : found.fixes) {
+      const auto [sentence, to_copy] = parts_of(fix);
+      text += fmt::format("- **{}**: {}", who(fix), step(sentence, to_copy, "  "));
+    }
+    if (const ShownChange change = shown_change(found); !change.lines.empty()) {
+      std::string lines;
+      for (const auto& [sign, changed] : change.lines) lines += line(sign + changed);
+      text += "\n" + code(found.place) + ":\n\n" + markdown_block(lines, "diff");
+      if (!change.remark.empty()) text += "\n" + prose(change.remark) + "\n";
+    }
+    if (!found.admin_message.empty())
+      text += "\nFor the administrator:\n\n" + markdown_block(line(found.admin_message), "text");
+    return text;
+  }
+
+ private:
+  Redactor redact_;
+};
+
+}  // namespace
+
+std::string markdown(const facts::Facts& facts, const advice::Answer& answer, const Identity& identity) {
+  Writer write(identity);
+  std::string text = "## gpuwhy: " + name(answer.status) + "\n";
+  for (const Passage& passage : program_passages(facts)) {
+    std::string lines;
+    for (const auto& [label, line] : passage.lines) lines += write.line(fmt::format("{:<8}{}", label, line));
+    text += '\n' + write.prose(passage.heading) + '\n' + (lines.empty() ? "" : '\n' + markdown_block(lines, "text"));
+  }
+  std::string summary;
+  for (int layer = 0;
+       facts.source == facts::Source::kMachine && layer <= static_cast<int>(knowledge::Layer::kFramework); ++layer) {
+    const auto line = probed_layer(facts, static_cast<knowledge::Layer>(layer));
+    summary += write.line(fmt::format("{:<6}{:<10}{}", name(line.mark), title(line.layer), line.text));
+  }
+  if (const std::string read = facts.source == facts::Source::kMachine ? "" : what_was_read(facts); !read.empty())
+    summary = write.line(read);
+  for (const MeasuredLine& line : measured_lines(facts))
+    summary += line.label.empty() ? '\n' + write.line(line.text)
+                                  : write.line(fmt::format("{:<6}{}{}", name(line.mark), line.label, line.text));
+  if (!summary.empty()) text += '\n' + markdown_block(summary, "text");
+  if (const std::string sentence = verdict(facts, answer); !sentence.empty()) text += '\n' + sentence + '\n';
+  for (const auto& finding : answer.findings) text += write.finding(finding);
+  if (answer.next_step)
+    text += "\n### Next step\n\n" + write.step(answer.next_step->text, answer.next_step->command, "");
+  if (!answer.notes.empty() || !answer.unchecked.empty()) text += "\n### Notes\n\n";
+  for (const std::string& note : answer.notes) text += "- " + write.prose(note) + '\n';
+  for (const auto& item : answer.unchecked)
+    text += fmt::format("- Not checked: {} ({})\n", write.prose(item.what), write.prose(item.why));
+  return text;
+}
+
+}  // namespace gpuwhy::report

@@ -1,0 +1,19 @@
+// What became of the user's program, above the diagnosis.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/facts/facts.h"
+
+namespace gpuwhy::report {
+
+struct Passage {
+  std::string heading;
+  std::vector<std::pair<std::string, std::string>> lines;  // a label, which may be empty, and its text
+};
+
+// Only the frames that matter. Empty unless a program was run.
+std::vector<Passage> program_passages(const facts::Facts& facts);
+
+}  // namespace gpuwhy::report

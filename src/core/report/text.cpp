@@ -1,0 +1,122 @@
+#include <fmt/format.h>
+
+#include "core/base/strings.h"
+#include "core/report/measurements.h"
+#include "core/report/program.h"
+#include "core/report/report.h"
+#include "core/report/terminal.h"
+#include "core/report/words.h"
+
+namespace gpuwhy::report {
+namespace {
+
+using advice::Finding;
+
+constexpr size_t kFixesShown = 3;
+
+void evidence(Terminal& out, const facts::Facts& facts, const std::vector<diagnose::Evidence>& items) {
+  for (const auto& item : items) {
+    const bool is_obvious =
+        base::is_one_of(item.source,
+                        {"probe", "experiment", "inference", "environment", "NVML", "the crash", "the hang"}) ||
+        (facts.source == facts::Source::kMachine && item.source != "kernel log" && !item.source.starts_with("/etc"));
+    out.item(&item == &items.front() ? "Evidence" : "",
+             is_obvious ? item.text : fmt::format("{} ({})", item.text, item.source));
+  }
+}
+
+void fixes(Terminal& out, const Finding& finding, size_t limit) {
+  // The first fix for an administrator, and those made for this platform, are shown even when the room is used up.
+  const auto for_admin = std::ranges::find(finding.fixes, true, &knowledge::Fix::needs_admin);
+  for (auto fix = finding.fixes.begin(); fix != finding.fixes.end(); ++fix) {
+    const bool is_essential = limit > 1 && (fix == for_admin || !fix->condition.when.empty());
+    if (static_cast<size_t>(fix - finding.fixes.begin()) >= limit && !is_essential) continue;
+    const auto [sentence, line] = parts_of(*fix);
+    out.item(fix->needs_admin ? "Admin" : "Fix", sentence, line);
+  }
+  if (!finding.admin_message.empty()) out.item("To send", '"' + finding.admin_message + '"');
+}
+
+void finding_block(Terminal& out, const facts::Facts& facts, const Finding& finding, bool is_first) {
+  const bool is_fault = finding.severity == diagnose::Severity::kFault;
+  out.wrap("",
+           fmt::format("{}{} [{}, {}]",
+                       !is_fault  ? "Warning: "
+                       : is_first ? ""
+                                  : "Also: ",
+                       finding.summary, finding.cause, name(finding.confidence)),
+           Ink::kPlain, is_fault ? Ink::kRed : Ink::kYellow);
+  if (is_first) out.gap();
+  evidence(out, facts, finding.evidence);
+  fixes(out, finding, is_first ? kFixesShown : 1);
+  out.gap();
+}
+
+void candidates(Terminal& out, const facts::Facts& facts, const advice::Answer& answer) {
+  std::vector<const Finding*> open;
+  std::vector<diagnose::Evidence> shown;
+  for (const Finding& finding : answer.findings) {
+    if (finding.confidence != diagnose::Confidence::kPossible) continue;
+    open.push_back(&finding);
+    for (const auto& item : finding.evidence) {
+      if (!base::includes(shown, item) && open.size() <= 2) shown.push_back(item);
+    }
+  }
+  if (open.empty()) return;
+  if (answer.status == diagnose::Status::kUnknown) evidence(out, facts, shown);
+  for (const Finding* finding : open) {
+    out.item(finding != open.front()                       ? ""
+             : answer.status == diagnose::Status::kUnknown ? "Possible"
+                                                           : "Or else",
+             fmt::format("{} [{}]", finding->summary, finding->cause));
+  }
+}
+
+}  // namespace
+
+std::string layer_text(const LayerLine& line, const Style& style) {
+  Terminal out(style);
+  out.wrap(fmt::format(" {:<6}{:<10}", name(line.mark), title(line.layer)), line.text, ink_of(line.mark));
+  return out.text();
+}
+
+std::string text(const facts::Facts& facts, const advice::Answer& answer, const Style& style) {
+  Terminal out(style);
+  for (const Passage& passage : program_passages(facts)) {
+    out.wrap("", passage.heading, Ink::kPlain, Ink::kBold);
+    for (const auto& [label, line] : passage.lines) out.item(label, line);
+    out.gap();
+  }
+  for (const MeasuredLine& line : measured_lines(facts)) {
+    if (line.label.empty() && !out.text().empty()) out.gap();
+    out.wrap(line.label.empty() ? "" : fmt::format(" {:<5}{}", name(line.mark), line.label), line.text,
+             ink_of(line.mark), line.label.empty() ? Ink::kBold : Ink::kPlain);
+  }
+  const std::string read = facts.source == facts::Source::kMachine ? "" : what_was_read(facts);
+  if (!read.empty()) out.wrap("Read: ", read);
+  if ((facts.source == facts::Source::kMachine && !facts.job.program) || !read.empty()) out.gap();
+  if (const std::string sentence = verdict(facts, answer); !sentence.empty()) {
+    out.wrap("", sentence, Ink::kPlain, ink_of(answer.status));
+    out.gap();
+  }
+  if (answer.status == diagnose::Status::kUnknown) candidates(out, facts, answer);
+  for (const Finding& finding : answer.findings) {
+    if (finding.confidence != diagnose::Confidence::kPossible)
+      finding_block(out, facts, finding, &finding == &answer.findings.front());
+  }
+  if (answer.status != diagnose::Status::kUnknown) candidates(out, facts, answer);
+  if (answer.next_step) {
+    out.item(answer.status == diagnose::Status::kFault ? "Confirm" : "Next", answer.next_step->text,
+             answer.next_step->command, Ink::kBold);
+  }
+  for (const std::string& note : answer.notes) out.item("Note", note);
+
+  std::vector<std::string> closing;
+  for (const facts::Unchecked& item : answer.unchecked) closing.push_back(fmt::format("{} ({})", item.what, item.why));
+  if (!out.text().ends_with("\n\n")) out.gap();
+  if (!closing.empty()) out.wrap("Not checked: ", base::join(closing, "; ") + ".");
+  if (!answer.findings.empty()) out.wrap("More: ", "gpuwhy causes " + answer.findings.front().cause);
+  return out.text().substr(0, out.text().find_last_not_of('\n') + 1) + '\n';
+}
+
+}  // namespace gpuwhy::report

@@ -1,0 +1,62 @@
+// The messages and phrases of data/signs/, and errors that are given by number alone.
+#include "core/knowledge/signs.h"
+
+#include "core/base/strings.h"
+#include "core/facts/secrets.h"
+#include "core/text/formats.h"
+#include "core/text/lines/prose.h"
+
+namespace gpuwhy::text {
+
+namespace {
+
+std::string quote_for(const knowledge::SignKind& kind, const Line& line, const Match& match) {
+  // A faint symptom is any program's error, and after a crash a shell prints the program's arguments.
+  const bool is_message = kind.shows_trouble() && !kind.faint && kind.id != "crash";
+  return is_message ? line.quote(match.begin, match.end) : line.quote_words(match.begin, match.end);
+}
+
+}  // namespace
+
+void add_signs(Dispatcher& lines, Facts& facts) {
+  for (const knowledge::SignKind& kind : knowledge::sign_kinds()) {
+    const Interest interest{.may_wrap = kind.shows_trouble(), .limit = kind.shows_trouble() ? 64 : 4};
+    const auto message = [&](const Line& line, const Match& match) {
+      if (kind.unless && kind.unless->matches(line.text)) return false;
+      if (is_message_denied(line.text, match.begin)) return false;
+      facts.add_sign({kind.id, quote_for(kind, line, match), facts::without_secrets(match.caught()), line.origin()});
+      return true;
+    };
+    const auto phrase = [&](const Line& line, const Match& match) {
+      const bool is_look_alike = kind.unless && kind.unless->matches(sentence_at(line.text, match.begin));
+      if (is_look_alike || is_denied(line.text, match.begin)) return false;
+      facts.add_sign({kind.id, line.quote_words(match.begin, match.end), "", line.origin(facts::Strength::kProse)});
+      return true;
+    };
+    for (const auto& pattern : kind.messages) lines.search(pattern, message, interest);
+    for (const auto& pattern : kind.phrases) lines.search(pattern, phrase, {.may_wrap = true, .limit = interest.limit});
+  }
+}
+
+void add_error_numbers(Dispatcher& lines, Facts& facts) {
+  const auto reader_of = [&facts](knowledge::Api api) {
+    return [&facts, api](const Line& line, const Match& match) {
+      const auto* kind = knowledge::sign_of_error(api, base::leading_int(match.caught()).value_or(0));
+      if (kind != nullptr) facts.add_sign({kind->id, line.quote(match.begin, match.end), "", line.origin()});
+    };
+  };
+  const std::string verb =
+      R"((?:\(\w*\))?:? (?:(?:returned|returns|failed|err|error|code|with|status|result|=|->):? ?)+)";
+  const std::string number = R"(\W?(\d{1,3})(?:$|[^\w.]|\.$|\. ))";
+  lines.on(
+      R"((?:<<cuInit>>|<<GetDeviceCount>>|<<cuDeviceGetCount>>|<<cuCtxCreate>>\w*|<<cudaSetDevice>>))" + verb + number,
+      reader_of(knowledge::Api::kCuda));
+  lines.on(
+      R"((?:<<cuda error>>|<<cuda failure>>|<<cuda runtime error>>|cuda\w* (?:driver library )?<<init failure>>|<<nvcuda>> [a-z ]+|<<cudart>> [a-z ]+ failure)(?: code)?:? )" +
+          number,
+      reader_of(knowledge::Api::kCuda));
+  lines.on(R"((?:<<nvmlInit>>\w*)" + verb + R"(|<<nvml vram init failure>>: ))" + number,
+           reader_of(knowledge::Api::kNvml));
+}
+
+}  // namespace gpuwhy::text

@@ -1,0 +1,82 @@
+#include <utility>
+
+#include "core/base/pattern.h"
+#include "core/base/strings.h"
+#include "core/text/lines/clean.h"
+
+namespace gpuwhy::text {
+namespace {
+
+using base::is_digit;
+
+constexpr size_t kNotFound = std::string_view::npos;
+
+size_t after_word(std::string_view line, size_t from = 0) { return std::min(line.find(' ', from), line.size()); }
+
+bool has_time_at(std::string_view line, size_t at) {
+  return line.size() >= at + 8 && is_digit(line[at]) && line[at + 2] == ':' && line[at + 5] == ':';
+}
+
+// The commonest prefixes are cut by hand, as a regex on every line would halve the speed.
+size_t common_prefix(std::string_view line) {
+  if (line.front() == '>') return 1;
+  if (line.starts_with("[rank") || line.starts_with("[default")) {
+    const size_t end = line.substr(0, 16).find("]:");
+    return end == kNotFound ? 0 : end + 2;
+  }
+  constexpr size_t kDateLength = 11;
+  if (is_digit(line.front()) && has_time_at(line, kDateLength) && (line[4] == '-' || line[4] == '/')) {
+    return after_word(line, kDateLength);
+  }
+  return 0;
+}
+
+bool may_have_other_prefix(std::string_view line) {
+  const std::string_view start = line.substr(0, 64);
+  const size_t space = after_word(start);
+  const std::string_view second = start.substr(std::min(space + 1, start.size()));
+  return !base::is_letter(line.front()) || second.starts_with('|') || second.starts_with("kernel:") ||
+         base::starts_with_any(line, {"kern", "stderr ", "stdout "}) || (space == 3 && start.find(':') < 12);
+}
+
+size_t other_prefix(std::string_view line) {
+  static const base::Regex prefix(
+      R"(^(?:\[ ?\+?\d+\.\d+\])"                                           // dmesg
+      R"(|\[[\w :.,/+-]{0,24}\d\d:\d\d[\w :.,+-]{0,24}\])"                 // dmesg -T and other bracketed times
+      R"(|\d,\d+,\d+,[^; ]*;|<\d>)"                                        // /dev/kmsg
+      R"(|kern ?:\w+ ?:|(?:\S+ )?kernel:)"                                 // dmesg --decode, the journal
+      R"(|[a-z]{3} \d\d? \d\d:\d\d:\d\d\S* \S+(?: \S+\]?:)?)"              // syslog
+      R"(|\d\d:\d\d:\d\d[.,\d]* )"                                         // a time alone
+      R"(|[a-z][\w.-]+ \|(?: |$))"                                         // Docker Compose
+      R"(|#\d+ \d+\.\d+ |std(?:err|out) [FP](?: |$))"                      // BuildKit, CRI
+      R"(|\(\w+ pid=\d+\)|\[pod/\S+\]|\[\d+,\d+\]<std\w+>:|\d{1,4}: ))");  // Ray and vLLM, kubectl, MPI, srun
+  if (!may_have_other_prefix(line)) return 0;
+  const auto match = prefix.find(line);
+  return match ? match->end : 0;
+}
+
+}  // namespace
+
+std::string_view without_prefixes(std::string_view line) {
+  constexpr int kMaxPrefixes = 12;
+  for (int count = 0; count < kMaxPrefixes && !line.empty(); ++count) {
+    size_t length = common_prefix(line);
+    if (length == 0) length = other_prefix(line);
+    if (length == 0) break;
+    line.remove_prefix(length);
+    if (line.starts_with(' ')) line.remove_prefix(1);
+  }
+  return line;
+}
+
+std::string_view LineNumbers::strip(std::string_view line) {
+  if (line.empty()) return line;
+  const std::string_view word = line.substr(0, after_word(line));
+  const int number = std::ranges::all_of(word, is_digit) ? base::leading_int(word).value_or(-2) : -2;
+  const bool counts_up = std::exchange(expected_, number + 1) == number;
+  // A traceback numbers its lines of source too, and there the number is what marks them.
+  const std::string_view rest = base::trim(line.substr(word.size()));
+  return counts_up && !base::contains_any(rest.substr(0, 2), {"\"", "'"}) ? without_prefixes(rest) : line;
+}
+
+}  // namespace gpuwhy::text

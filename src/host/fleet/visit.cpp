@@ -1,0 +1,81 @@
+#include "host/fleet/visit.h"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <thread>
+
+#include "core/base/strings.h"
+
+namespace gpuwhy::fleet {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The file is unlinked before it runs, so none stays behind whatever happens then. Running it while it is still
+// empty shows whether its folder is mounted noexec. On one line, as the login shell that ssh hands it to may be csh.
+// kubectl hangs unless its input is read, so that is done even where nothing can run.
+constexpr const char* kBootstrap =
+    R"(umask 077; f=; trap 'rm -f "$f"; exit 125' HUP INT TERM PIPE; )"
+    R"(for d in "${{TMPDIR:-/tmp}}" /tmp /var/tmp /dev/shm "$HOME" "$@" /dev; do f=$d/.gpuwhy-$$; )"
+    R"(if (set -C; : >"$f") 2>/dev/null; then chmod 700 "$f" && "$f" 2>/dev/null && break; rm -f "$f"; fi; f=; done; )"
+    R"(if [ -z "$f" ]; then for p in python3 python; do command -v $p >/dev/null && exec $p -ISc {2} {1}; done; )"
+    R"(head -c {0} >/dev/null; echo "no folder there can hold a program, or it lacks chmod" >&2; exit 125; fi; )"
+    R"(head -c {0} >"$f"; exec 9<"$f"; rm -f "$f"; trap - HUP INT TERM PIPE; exec /proc/self/fd/9 {1})";
+// With a read-only root, only memory is left.
+constexpr const char* kFromMemory =
+    R"(import os, sys; f = os.memfd_create("gpuwhy"); os.write(f, sys.stdin.buffer.read({})); os.execve(f, sys.argv, os.environ))";
+
+}  // namespace
+
+Words bootstrap(const RemoteCommand& remote_command, const Words& folders) {
+  Words quoted;
+  for (const std::string& argument : remote_command.arguments) quoted.push_back(base::shell_word(argument));
+  return Words{"sh", "-c",
+               fmt::format(kBootstrap, remote_command.binary.size(), base::join(quoted, " "),
+                           base::shell_word(fmt::format(kFromMemory, remote_command.binary.size()))),
+               "sh"} +
+         folders;
+}
+
+Answer cut_short(const Limit& limit, const char* lateness) {
+  return Clock::now() < limit.deadline ? Answer{Answer::Kind::kInterrupted, "interrupted"}
+                                       : Answer{Answer::Kind::kHung, lateness};
+}
+
+Answer run_remotely(const Words& command, const RemoteCommand& remote_command, const Limit& limit) {
+  const ToolResult result = run_tool(command, limit, remote_command.binary, Input::kTether);
+  // A login script or a task prolog may print first.
+  const size_t start = result.output.find("{\n  \"");
+  if (start != std::string::npos && !result.was_ended && base::contains(result.output, "\n}\n"))
+    return {Answer::Kind::kSnapshot, result.output.substr(start, result.output.rfind("\n}\n") + 3 - start)};
+  constexpr const char* kLate = "no answer before the deadline";
+  if (result.was_ended) return cut_short(limit, kLate);
+  if (result.status == kOutOfTime) return {Answer::Kind::kHung, kLate};
+  if (result.status == kOutOfMemory) return {Answer::Kind::kShortOfMemory, "too little memory is left under its limit"};
+  if (base::contains(result.errors, "executable file not found"))
+    return {Answer::Kind::kUnreachable, "it has no shell"};
+  const bool is_foreign =
+      base::contains_any(base::lower(result.errors), {"exec format error", "cannot execute binary", "syntax error"});
+  return {Answer::Kind::kUnreachable,
+          is_foreign ? "it has another processor; name a build for it with --binary" : result.reason()};
+}
+
+std::vector<Answer> visit_all(const std::vector<Visit>& visits, const Pace& pace) {
+  std::vector<Answer> answers(visits.size(), {Answer::Kind::kInterrupted, "interrupted"});
+  std::atomic<size_t> next = 0;
+  std::atomic<size_t> done = 0;
+  std::vector<std::jthread> threads;
+  while (threads.size() < std::min(pace.parallel, visits.size())) {
+    threads.emplace_back([&] {
+      for (size_t at = 0; (at = next++) < visits.size(); ++done) {
+        if (!pace.is_interrupted()) answers[at] = visits[at].make({Clock::now() + pace.per_node, pace.is_interrupted});
+      }
+    });
+  }
+  for (; done < visits.size(); std::this_thread::sleep_for(50ms)) pace.progress(done);
+  threads.clear();
+  return answers;
+}
+
+}  // namespace gpuwhy::fleet

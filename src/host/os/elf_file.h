@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/os/descriptor.h"
+
+struct Elf;
+
+namespace gpuwhy::os {
+
+// Reads an ELF file without loading it. Only the parts asked for are read from disk.
+class ElfFile {
+ public:
+  explicit ElfFile(const std::string& path);
+  ElfFile(const ElfFile&) = delete;
+  ElfFile& operator=(const ElfFile&) = delete;
+  ~ElfFile();
+
+  bool is_elf() const { return elf_ != nullptr; }
+  // False for a 32-bit file or another processor's, which the loader passes over.
+  bool is_native() const;
+
+  // The strings of the dynamic section with this tag: DT_NEEDED, DT_SONAME, DT_RPATH or DT_RUNPATH.
+  std::vector<std::string> dynamic_strings(long tag) const;
+  bool imports(std::string_view symbol) const;
+  // The symbols without which it cannot be loaded. Valid as long as this object.
+  std::vector<std::string_view> required_symbols() const;
+  std::optional<std::uint64_t> exported_address(std::string_view symbol) const;
+  // Pairs of a library and a version, such as libc.so.6 and GLIBC_2.28.
+  std::vector<std::pair<std::string_view, std::string_view>> required_versions() const;
+  std::vector<std::string_view> defined_versions() const;
+  // Valid as long as this object. Empty if there is no such section.
+  std::string_view section(std::string_view name) const;
+
+ private:
+  Descriptor file_;
+  Elf* elf_ = nullptr;
+};
+
+}  // namespace gpuwhy::os

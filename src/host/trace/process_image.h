@@ -1,0 +1,57 @@
+// A look inside a process that we may trace. It needs no debug information.
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "core/facts/probe_run.h"
+#include "host/os/process_files.h"
+#include "host/os/processor.h"
+
+struct Dwfl;
+
+namespace gpuwhy::trace {
+
+// Of a thread that is stopped.
+std::optional<os::Registers> registers_of(pid_t thread);
+bool set_registers(pid_t thread, os::Registers registers);
+
+class ProcessImage {
+ public:
+  // Any of its threads will do.
+  explicit ProcessImage(pid_t thread);
+  ProcessImage(const ProcessImage&) = delete;
+  ProcessImage& operator=(const ProcessImage&) = delete;
+  ~ProcessImage();
+
+  // The native stack of a thread that is stopped.
+  std::vector<facts::Frame> stack(pid_t thread);
+  // That of a thread that has, or had, these registers.
+  std::vector<facts::Frame> stack(os::Registers registers);
+  // Exported by the program, by libpython or by libc.
+  std::optional<os::Address> symbol(std::string_view name);
+  const os::ProcessMemory& memory() const { return memory_; }
+
+ private:
+  bool attach();
+  void name(facts::Frame& frame, os::Address inside);
+
+  Dwfl* session_ = nullptr;
+  pid_t thread_;
+  os::Registers start_{};  // of the stack that is being unwound
+  os::ProcessMemory memory_;
+  std::string program_;
+  std::map<os::Address, std::string> functions_;
+};
+
+// Innermost first. Empty if the process is no Python, or the thread runs none.
+std::vector<facts::Frame> python_stack(ProcessImage& image, const os::Registers& registers);
+
+// The bytes of the objects behind sys.stdout and sys.stderr, which change with all that is printed into their buffers.
+// Empty if the process is no Python.
+std::string python_stream_state(ProcessImage& image);
+
+}  // namespace gpuwhy::trace
