@@ -163,7 +163,7 @@ class BuildChanger {
         edit_.added_requirements.push_back(pinned({package.name}, *version, tag_));
     }
     const auto arguments =
-        compat::install_arguments(build_, {.companions = std::vector<std::string>(), .sms = platform_of(seen_).sms});
+        compat::install_arguments(build_, {.companions = std::vector<std::string>(), .sms = target_of(seen_).sms});
     for (auto word = arguments.begin() + 1; word != arguments.end() && !word->starts_with('-'); ++word) {
       const Requirement limit = Requirement::parse(*word).value_or(Requirement());
       const auto is_users_choice = [&](const WrittenRequirement& ask) {

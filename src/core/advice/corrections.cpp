@@ -18,21 +18,21 @@ using facts::Package;
 using facts::Plan;
 
 // Where the Python is not known, it is the oldest in wide use that the present release is made for.
-compat::Platform planned_platform(const Situation& seen, const Plan& plan, const Package& installed) {
-  compat::Platform platform = platform_of(seen);
-  if (platform.python) return platform;
-  platform.python = plan.likely_python.value_or(Version(3, 10)).release();
+compat::Target planned_target(const Situation& seen, const Plan& plan, const Package& installed) {
+  compat::Target target = target_of(seen);
+  if (target.python) return target;
+  target.python = plan.likely_python.value_or(Version(3, 10)).release();
   const auto is_held = [&](const facts::WrittenRequirement& ask) {
     return ask.source == installed.origin.source && ask.requirement.is_capped();
   };
   const auto builds = knowledge::builds_of(knowledge::framework_of(installed.name), installed.version);
   if (!builds.empty() && (!plan.likely_python || std::ranges::any_of(plan.asks, is_held)))
-    platform.python = std::clamp(*platform.python, builds.front()->oldest_python, builds.front()->newest_python);
-  return platform;
+    target.python = std::clamp(*target.python, builds.front()->oldest_python, builds.front()->newest_python);
+  return target;
 }
 
 // The same release if it has a build that runs, and else one that the line allows.
-const FrameworkBuild* nearest_build(const Plan& plan, const Package& installed, const compat::Platform& platform) {
+const FrameworkBuild* nearest_build(const Plan& plan, const Package& installed, const compat::Target& target) {
   const std::string framework = knowledge::framework_of(installed.name);
   std::vector<base::Requirement> packages = {{framework, {}, {{"==", installed.version}}}};
   for (const facts::WrittenRequirement& ask : plan.asks) {
@@ -41,24 +41,24 @@ const FrameworkBuild* nearest_build(const Plan& plan, const Package& installed, 
   }
   packages.push_back({framework});
   for (const base::Requirement& wanted : packages) {
-    if (const FrameworkBuild* build = compat::choose_build(wanted, platform)) return build;
+    if (const FrameworkBuild* build = compat::choose_build(wanted, target)) return build;
   }
   return nullptr;
 }
 
-const FrameworkBuild* better_build(const Plan& plan, const Package& installed, const compat::Platform& platform) {
+const FrameworkBuild* better_build(const Plan& plan, const Package& installed, const compat::Target& target) {
   // An image's CUDA is the best hint at a driver that is not named, and its nvcc builds only for its own major release.
   const auto cuda = plan.image ? plan.image->cuda : std::nullopt;
-  if (cuda && (!platform.driver_cuda || (contains(plan.image->name, "devel") && cuda < platform.driver_cuda))) {
-    if (const auto* build = nearest_build(plan, installed, {platform.sms, cuda, platform.python, platform.glibc}))
+  if (cuda && (!target.driver_cuda || (contains(plan.image->name, "devel") && cuda < target.driver_cuda))) {
+    if (const auto* build = nearest_build(plan, installed, {target.sms, cuda, target.python, target.glibc}))
       return build;
   }
-  return nearest_build(plan, installed, platform);
+  return nearest_build(plan, installed, target);
 }
 
 std::string command_for(const Situation& seen, const Plan& plan, const FrameworkBuild& build,
                         const std::string& place) {
-  compat::Install install{.companions = std::vector<std::string>(), .sms = platform_of(seen).sms};
+  compat::Install install{.companions = std::vector<std::string>(), .sms = target_of(seen).sms};
   for (const Package& package : seen.facts.software.packages) install.companions->push_back(package.name);
   std::string command = "pip install";
   for (const facts::WrittenRequirement& ask : plan.asks) {
@@ -128,10 +128,10 @@ void correct_framework_image(const Situation& seen, const Plan& plan, const fact
 void correct_build(const Situation& seen, const Plan& plan, const Package& installed, Finding& finding) {
   if (plan.image && plan.image->origin.source == finding.place)
     return correct_framework_image(seen, plan, *plan.image, installed, finding);
-  const compat::Platform platform = planned_platform(seen, plan, installed);
-  const FrameworkBuild* build = better_build(plan, installed, platform);
+  const compat::Target target = planned_target(seen, plan, installed);
+  const FrameworkBuild* build = better_build(plan, installed, target);
   if (build == nullptr) {
-    if (const auto* later = better_build(plan, installed, {platform.sms, platform.driver_cuda}))
+    if (const auto* later = better_build(plan, installed, {target.sms, target.driver_cuda}))
       finding.fixes = {{fmt::format("No build that fits is made for this Python or system. {} needs Python {} to {}{}.",
                                     name_build(*later), later->oldest_python.text(), later->newest_python.text(),
                                     later->glibc ? " and glibc " + later->glibc->text() : "")}};
@@ -139,7 +139,7 @@ void correct_build(const Situation& seen, const Plan& plan, const Package& insta
   }
   const BuildChange change = change_of_build(seen, finding.place, installed, *build, false);
   std::string advice = "Take " + name_build(*build) + ".";
-  if (!platform_of(seen).python && build->version != installed.version)
+  if (!target_of(seen).python && build->version != installed.version)
     advice += fmt::format(" It is made for Python {} to {}.", build->oldest_python.text(), build->newest_python.text());
   advice += name_other_lines(change.other_lines);
   if (change.has_index_elsewhere)

@@ -9,15 +9,15 @@ namespace gpuwhy::advice {
 namespace {
 
 // An image checks the driver at its start, and wants one that implements its CUDA in full.
-bool starts_on_driver(const Version& cuda, const compat::Platform& platform) {
-  return compat::driver_fit(cuda, platform.driver_cuda.value_or(cuda)) == compat::DriverFit::kFull;
+bool starts_on_driver(const Version& cuda, const compat::Target& target) {
+  return compat::driver_fit(cuda, target.driver_cuda.value_or(cuda)) == compat::DriverFit::kFull;
 }
 
 }  // namespace
 
 std::string other_cuda_image(const Situation& seen, const facts::BaseImage& image, bool needs_cudnn,
                              const std::function<bool(const facts::BaseImage&)>& suits) {
-  const compat::Platform platform = platform_of(seen);
+  const compat::Target target = target_of(seen);
   std::string best;
   std::optional<int> major;
   for (const facts::BaseImage& other : knowledge::cuda_images_like(image, needs_cudnn)) {
@@ -25,9 +25,9 @@ std::string other_cuda_image(const Situation& seen, const facts::BaseImage& imag
     const auto has_code = [&](int sm) { return compat::fit_of_toolkit(cuda, sm) == compat::GpuFit::kCubin; };
     // The nearest major release changes least. Within it, the oldest CUDA starts on most drivers.
     const bool is_better = !major || (cuda.major() != *major && cuda.major() <= image.cuda.value_or(cuda).major()) ||
-                           (cuda.major() == *major && platform.driver_cuda);
-    if (is_better && starts_on_driver(cuda, platform) && suits(other) &&
-        (!other.has_maths || std::ranges::all_of(platform.sms, has_code))) {
+                           (cuda.major() == *major && target.driver_cuda);
+    if (is_better && starts_on_driver(cuda, target) && suits(other) &&
+        (!other.has_maths || std::ranges::all_of(target.sms, has_code))) {
       best = other.name;
       major = cuda.major();
     }
@@ -46,18 +46,18 @@ std::string with_cuda_image(const Situation& seen, const facts::BaseImage& image
 
 const knowledge::FrameworkBuild* build_for_image(const Situation& seen, const facts::BaseImage& image,
                                                  const facts::Package& installed) {
-  compat::Platform platform = platform_of(seen);
-  platform.python = platform.glibc = std::nullopt;
+  compat::Target target = target_of(seen);
+  target.python = target.glibc = std::nullopt;
   const auto merit = [&](const knowledge::FrameworkBuild& build) {
     const int cuda = build.cuda.major() * 100 + build.cuda.minor();
     return std::tuple(build.version.release() == installed.version.release(), build.version == installed.version,
-                      build.version, platform.driver_cuda ? cuda : -cuda);
+                      build.version, target.driver_cuda ? cuda : -cuda);
   };
   const knowledge::FrameworkBuild* best = nullptr;
   for (const auto& build : knowledge::builds_of(knowledge::framework_of(installed.name))) {
     const bool lacks_conda = build.framework == "torch" && !knowledge::has_conda_in_image(build.version) &&
                              seen.facts.plan && seen.facts.plan->uses_conda;
-    if (compat::runs(build, platform) && starts_on_driver(build.cuda, platform) && !lacks_conda &&
+    if (compat::runs(build, target) && starts_on_driver(build.cuda, target) && !lacks_conda &&
         !knowledge::framework_image_like(image.name, build.image).empty() &&
         (best == nullptr || merit(build) > merit(*best)))
       best = &build;

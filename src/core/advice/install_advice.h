@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/advice/answer.h"
-#include "core/compat/choice.h"
+#include "core/diagnose/case/build.h"
 
 namespace gpuwhy::advice {
 
@@ -24,12 +24,8 @@ struct InstallAdvice {
 
 InstallAdvice advise(const facts::Facts& facts, const base::Requirement& wanted);
 
-compat::Install install_for(const Situation& seen);
-compat::Platform platform_of(const Situation& seen);
-
 // The chosen build's image, or that of another that fits, whatever its Python.
-std::string image_for(const base::Requirement& wanted, compat::Platform platform,
-                      const knowledge::FrameworkBuild& chosen);
+std::string image_for(const base::Requirement& wanted, compat::Target target, const knowledge::FrameworkBuild& chosen);
 
 // The fix that replaces this package with a build that runs, of the same version if there is one.
 std::vector<knowledge::Fix> replacement_for(const Situation& seen, const facts::Package& installed);

@@ -29,27 +29,27 @@ bool meets(const FrameworkBuild& build, const Requirement& wanted) {
   return build.version.minor() == pin->minor() && base::includes(knowledge::builds_of(build.framework, *pin), &build);
 }
 
-DriverFit fit_of_driver(const FrameworkBuild& build, const Platform& platform) {
-  return platform.driver_cuda ? driver_fit(build.cuda, *platform.driver_cuda) : DriverFit::kFull;
+DriverFit fit_of_driver(const FrameworkBuild& build, const Target& target) {
+  return target.driver_cuda ? driver_fit(build.cuda, *target.driver_cuda) : DriverFit::kFull;
 }
 
 }  // namespace
 
-bool runs(const FrameworkBuild& build, const Platform& platform) {
-  const GpuFit gpu = fit_of_build(build, platform);
-  const DriverFit driver = fit_of_driver(build, platform);
-  const auto python = platform.python ? std::optional(platform.python->release()) : std::nullopt;
+bool runs(const FrameworkBuild& build, const Target& target) {
+  const GpuFit gpu = fit_of_build(build, target);
+  const DriverFit driver = fit_of_driver(build, target);
+  const auto python = target.python ? std::optional(target.python->release()) : std::nullopt;
   if (python && (*python < build.oldest_python || *python > build.newest_python)) return false;
-  if (platform.glibc && build.glibc && *platform.glibc < *build.glibc) return false;
+  if (target.glibc && build.glibc && *target.glibc < *build.glibc) return false;
   // An older driver cannot compile newer PTX.
   return gpu == GpuFit::kCubin ? driver != DriverFit::kTooOld : gpu == GpuFit::kPtx && driver == DriverFit::kFull;
 }
 
 bool cudnn_has_dropped(const Version& cudnn, int sm) { return cudnn >= Version(9, 11) && sm < 75; }
 
-GpuFit fit_of_build(const FrameworkBuild& build, const Platform& platform) {
+GpuFit fit_of_build(const FrameworkBuild& build, const Target& target) {
   GpuFit worst = GpuFit::kCubin;
-  for (const int sm : platform.sms) {
+  for (const int sm : target.sms) {
     const GpuFit fit = build.targets.empty() ? fit_of_toolkit(build.cuda, sm) : fit_of_targets(build.targets, sm);
     if (build.cudnn && cudnn_has_dropped(*build.cudnn, sm)) return GpuFit::kTooOld;
     if (fit == GpuFit::kPtx && !libraries_reach(build.cuda, sm)) return GpuFit::kTooNew;
@@ -71,17 +71,17 @@ std::vector<const FrameworkBuild*> builds_meeting(const Requirement& wanted) {
   return builds;
 }
 
-const FrameworkBuild* choose_build(const Requirement& wanted, const Platform& platform) {
+const FrameworkBuild* choose_build(const Requirement& wanted, const Target& target) {
   const auto merit = [&](const FrameworkBuild* build) {
-    const bool is_full = fit_of_driver(*build, platform) == DriverFit::kFull;
+    const bool is_full = fit_of_driver(*build, target) == DriverFit::kFull;
     // Where nothing is known of the driver, the older CUDA runs on more of them.
     const int cuda = build->cuda.major() * 100 + build->cuda.minor();
-    return std::tuple(build->version, fit_of_build(*build, platform) == GpuFit::kCubin, is_full, build->index.empty(),
-                      is_full && platform.driver_cuda ? cuda : -cuda);
+    return std::tuple(build->version, fit_of_build(*build, target) == GpuFit::kCubin, is_full, build->index.empty(),
+                      is_full && target.driver_cuda ? cuda : -cuda);
   };
   const FrameworkBuild* best = nullptr;
   for (const FrameworkBuild* build : builds_meeting(wanted)) {
-    if (runs(*build, platform) && (best == nullptr || merit(build) > merit(best))) best = build;
+    if (runs(*build, target) && (best == nullptr || merit(build) > merit(best))) best = build;
   }
   return best;
 }
@@ -107,26 +107,6 @@ std::vector<std::string> install_arguments(const FrameworkBuild& build, const In
     arguments.emplace_back(kCudnnForOldGpus);
   for (std::string& word : base::words(build.index)) arguments.push_back(std::move(word));
   return arguments;
-}
-
-std::string pip_command(const Install& install, const std::string& verb) {
-  const std::string python = base::shell_word(install.python);
-  return install.installer == Installer::kUv
-             ? "uv pip " + verb + (install.python == "python" ? "" : " --python " + python)
-             : python + " -m pip " + verb;
-}
-
-std::string install_command(const FrameworkBuild& build, const Install& install) {
-  const bool is_uv = install.installer == Installer::kUv;
-  std::string line;
-  // Two distributions of one framework write the same files.
-  if (!install.replaces.empty() && install.replaces != build.requirement.name)
-    line = pip_command(install, "uninstall") + (is_uv ? " " : " -y ") + base::shell_word(install.replaces) + " && ";
-  line += pip_command(install, "install");
-  // To the installer, another build of the same version is nothing new.
-  if (!install.replaces.empty()) line += is_uv ? " --reinstall" : " --force-reinstall";
-  for (const std::string& argument : install_arguments(build, install)) line += " " + base::shell_word(argument);
-  return line;
 }
 
 }  // namespace gpuwhy::compat

@@ -13,7 +13,7 @@ namespace gpuwhy::compat {
 using knowledge::FrameworkBuild;
 
 // What is not known sets no limit.
-struct Platform {
+struct Target {
   std::vector<int> sms;
   std::optional<Version> driver_cuda;
   std::optional<Version> python;
@@ -26,15 +26,15 @@ inline Version newest_cudnn_9() { return {9, 99}; }
 // What keeps pip from taking such a cuDNN.
 inline constexpr const char* kCudnnForOldGpus = "nvidia-cudnn-cu12<9.11";
 
-// The worst fit among the platform's GPUs.
-GpuFit fit_of_build(const FrameworkBuild& build, const Platform& platform);
+// The worst fit among the target's GPUs.
+GpuFit fit_of_build(const FrameworkBuild& build, const Target& target);
 
 // True if the GPUs, the driver, the Python and glibc all take it.
-bool runs(const FrameworkBuild& build, const Platform& platform);
+bool runs(const FrameworkBuild& build, const Target& target);
 
 // The newest build that meets the requirement and runs. Null if there is none.
 // A requirement may also name a companion, such as torchvision.
-const FrameworkBuild* choose_build(const base::Requirement& wanted, const Platform& platform);
+const FrameworkBuild* choose_build(const base::Requirement& wanted, const Target& target);
 
 // Empty if the tables do not know this package.
 std::string framework_for(const base::Requirement& wanted);
@@ -44,21 +44,14 @@ std::vector<const FrameworkBuild*> builds_meeting(const base::Requirement& wante
 // The oldest driver branch that runs builds for this CUDA.
 int oldest_driver_for(const Version& cuda);
 
-enum class Installer { kPip, kUv };
-
+// What is asked for along with a build.
 struct Install {
-  Installer installer = Installer::kPip;
-  std::string python = "python";
   std::optional<std::vector<std::string>> companions;  // torchvision and torchaudio, unless they are named
   std::optional<Version> version;                      // another patch release than the table's
-  std::string replaces;                                // a distribution that is installed already
   std::vector<int> sms;
 };
 
 // The arguments of `pip install`, unquoted.
 std::vector<std::string> install_arguments(const FrameworkBuild& build, const Install& install);
-// "python -m pip install", or uv's.
-std::string pip_command(const Install& install, const std::string& verb);
-std::string install_command(const FrameworkBuild& build, const Install& install);
 
 }  // namespace gpuwhy::compat

@@ -118,6 +118,20 @@ std::vector<const Gpu*> gpus_in_use(const Situation& seen) {
   return gpus;
 }
 
+compat::Target target_of(const Situation& seen) {
+  compat::Target target;
+  for (const Gpu* gpu : gpus_in_use(seen)) {
+    if (gpu->sm && !base::includes(target.sms, *gpu->sm)) target.sms.push_back(*gpu->sm);
+  }
+  const auto cuda = driver_cuda(seen);
+  target.driver_cuda = cuda.is_known() ? cuda.value : cuda_of_newest_driver(target.sms);
+  if (seen.facts.software.python) {
+    target.python = seen.facts.software.python->version;
+    target.glibc = seen.facts.software.python->glibc;
+  }
+  return target;
+}
+
 std::optional<DriverFit> driver_fit(const Situation& seen) {
   const auto build = program_build(seen);
   const auto driver = seen.driver();

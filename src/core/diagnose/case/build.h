@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/compat/compat.h"
+#include "core/compat/choice.h"
 #include "core/diagnose/case/situation.h"
 
 namespace gpuwhy::diagnose {
@@ -29,6 +29,9 @@ bool is_build_presumed(const Situation& seen, const facts::Framework& framework)
 bool is_meant_for_gpu(const Situation& seen);
 // The visible ones, or all where none is.
 std::vector<const Gpu*> gpus_in_use(const Situation& seen);
+
+// The GPUs in use, the driver and the Python that a build has to fit.
+compat::Target target_of(const Situation& seen);
 
 struct DriverFit {
   compat::DriverFit fit = compat::DriverFit::kFull;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "core/advice/install_advice.h"
+#include "core/advice/install_commands.h"
 #include "core/base/strings.h"
 #include "core/diagnose/case/build.h"
 #include "core/diagnose/verdict.h"
@@ -15,8 +16,7 @@ void add(const Situation& seen, const Framework& framework, Verdict verdict, Ver
   if (verdict.standing != Standing::kWarning) verdict.standing = standing_of(seen, framework);
   // Unless no build of that release would do.
   if (is_build_presumed(seen, framework) && framework.package &&
-      compat::choose_build({framework.name, {}, {{"==", framework.package->version}}}, advice::platform_of(seen)) !=
-          nullptr)
+      compat::choose_build({framework.name, {}, {{"==", framework.package->version}}}, target_of(seen)) != nullptr)
     verdict.standing = Standing::kWarning;
   if (framework.package) verdict.fixes = advice::replacement_for(seen, *framework.package);
   verdicts.push_back(std::move(verdict));
@@ -85,8 +85,7 @@ void cudnn_reach(const Situation& seen, const Framework& framework, Verdicts& ve
                         {(*gpu)->number()}});
     if (base::contains(cudnn.path, "/nvidia/cudnn/") && framework.name != "torch")
       verdicts.back().fixes = {
-          {"Install the last cuDNN for this GPU.", compat::pip_command(advice::install_for(seen), "install") + " " +
-                                                       base::shell_word(compat::kCudnnForOldGpus)}};
+          {"Install the last cuDNN for this GPU.", advice::install_command(seen, {compat::kCudnnForOldGpus})}};
   }
 }
 
