@@ -1,14 +1,17 @@
 """Merges what PyPI tells into data/tables/builds. Adds rows and corrects cells, but never removes a row."""
 
 import argparse
-import http.client
+import re
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from packaging.version import Version
+from pypi_simple import NoMetadataError, NoSuchProjectError
+from remotezip import RemoteZipError
+
 from tables.builds import TABLES, Build, oldest_glibc
-from tables.index import numbers
 
 FOLDER = Path(__file__).resolve().parents[2] / "data/tables/builds"
 COLUMNS = (
@@ -31,7 +34,7 @@ def read(path: Path) -> list[Row]:
 
 
 def write(path: Path, rows: list[Row]) -> None:
-    ordered = sorted(rows, key=lambda row: (numbers(row["version"]), numbers(row["cuda"])))
+    ordered = sorted(rows, key=lambda row: (Version(row["version"]), Version(row["cuda"].replace("?", "0"))))
     lines = [COLUMNS, *(tuple(row[column] for column in COLUMNS) for row in ordered)]
     path.write_text("".join("\t".join(cells) + "\n" for cells in lines))
 
@@ -64,13 +67,13 @@ def update(rows: list[Row], builds: list[Build]) -> list[str]:
     for build in builds:
         name = f"{build.requirement}=={build.version}"
         build.facts["glibc"] = oldest_glibc(build)
-        if row := from_pypi.get((build.version, build.requirement)):
+        if row := from_pypi.get((str(build.version), build.requirement)):
             new = merged(row, build)
             differences += [f"{name}: {key}: {row[key]} -> {new[key]}" for key in COLUMNS if row[key] != new[key]]
             row.update(new)
         else:
             blank = dict.fromkeys(COLUMNS, "?") | {"index": "-", "companions": "-", "image": "-", "source": "wheel"}
-            rows.append(merged(blank | {"version": build.version, "requirement": build.requirement}, build))
+            rows.append(merged(blank | {"version": str(build.version), "requirement": build.requirement}, build))
             unknown = ", ".join(column for column in COLUMNS if rows[-1][column] == "?")
             differences.append(f"{name}: new row; unknown: {unknown or 'nothing'}")
     return differences
@@ -89,8 +92,9 @@ def main() -> int:
         rows = {name: read(path) for name, path in paths.items()}
         with ThreadPoolExecutor() as pool:
             builds = dict(zip(paths, pool.map(lambda name: list(TABLES[name]()), paths), strict=True))
-    except (OSError, ValueError, http.client.HTTPException, zipfile.BadZipFile) as error:
-        print(f"{parser.prog}: {error}", file=sys.stderr)
+    except (OSError, ValueError, NoSuchProjectError, NoMetadataError, RemoteZipError, zipfile.BadZipFile) as error:
+        # The index's address may hold a password.
+        print(f"{parser.prog}: {re.sub('//[^/]*@', '//', str(error))}", file=sys.stderr)
         return 2
 
     stale = False

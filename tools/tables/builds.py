@@ -4,7 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from tables.index import Dependency, dependencies, numbers, releases
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from tables.index import metadata, needs, releases
 
 CUPY_FLAVOURS = ("102", "110", "111", "112", "113", "114", "115", "116", "117", "11x", "12x", "13x")
 LIBRARIES = {"cuda": r"nvidia-cuda-runtime(-cu\d+)?|cuda-toolkit", "cudnn": r"nvidia-cudnn(-cu\d+)?"}
@@ -12,7 +15,7 @@ LIBRARIES = {"cuda": r"nvidia-cuda-runtime(-cu\d+)?|cuda-toolkit", "cudnn": r"nv
 
 @dataclass
 class Build:
-    version: str
+    version: Version
     requirement: str
     # Cells that the index settles.
     facts: dict[str, str]
@@ -23,49 +26,49 @@ class Build:
     loose_companions: dict[str, str] = field(default_factory=dict)
 
 
-def since(project: str, first: str) -> list[str]:
-    return [version for version in releases(project) if numbers(version) >= numbers(first)]
+def since(project: str, first: str) -> list[Version]:
+    return [version for version in releases(project) if version >= Version(first)]
 
 
-def last_patches(project: str, first: str) -> list[str]:
-    return list({numbers(version)[:2]: version for version in since(project, first)}.values())
+def last_patches(project: str, first: str) -> list[Version]:
+    return list({(version.major, version.minor): version for version in since(project, first)}.values())
 
 
-def bound(specifier: str, operators: str) -> str:
-    found = re.search(rf"(?:{operators})(\d+(?:\.\d+)*)", specifier)
-    return found[1] if found else ""
+def bound(requirement: Requirement, *operators: str) -> Version | None:
+    named = [each.version.removesuffix(".*") for each in requirement.specifier if each.operator in operators]
+    return max(map(Version, named), default=None)
 
 
-def pythons(project: str, version: str) -> set[int]:
-    return {int(wheel.python[3:]) for wheel in releases(project)[version] if re.fullmatch(r"cp3\d+", wheel.python)}
+def pin(requirement: Requirement) -> Version | None:
+    return None if "*" in str(requirement.specifier) else bound(requirement, "==")
+
+
+def pythons(project: str, version: Version) -> set[int]:
+    names = {tag.interpreter for wheel in releases(project)[version] for tag in wheel.tags}
+    return {int(name.removeprefix("cp3")) for name in names if name.startswith("cp3")}
 
 
 def oldest_glibc(build: Build) -> str:
     project = build.requirement.partition("[")[0]
     wheels = releases("jaxlib" if project == "jax" else project).get(build.version, [])
-    named = {"1": 5, "2010": 12, "2014": 17}
-    tags = [tag for wheel in wheels for tag in re.findall(r"manylinux(_2_\d+|\d+)_x86_64", wheel.url)]
-    minors = [named.get(tag) or int(tag.rpartition("_")[2]) for tag in tags]
+    named = {"manylinux1": 5, "manylinux2010": 12, "manylinux2014": 17}
+    systems = {tag.platform.removesuffix("_x86_64") for wheel in wheels for tag in wheel.tags} - {"any"}
+    minors = [named.get(system) or int(system.removeprefix("manylinux_2_")) for system in systems]
     return f"2.{min(minors)}" if minors else "?"
 
 
-def needs(project: str, version: str, *extras: str) -> list[Dependency]:
-    return [each for each in dependencies(project, version) if each.for_extra in ("", *extras)]
-
-
-def described(version: str, requirement: str, minors: set[int], needed: list[Dependency]) -> Build:
+def described(version: Version, requirement: str, minors: set[int], needed: list[Requirement]) -> Build:
     build = Build(version, requirement, {"python": f"3.{min(minors)}-3.{max(minors)}"} if minors else {})
     for column, pattern in LIBRARIES.items():
         for each in needed:
-            if re.fullmatch(pattern, each.name) and (lowest := bound(each.specifier, "==|>=|~=")):
-                exact = re.fullmatch(r"==[\d.]+", each.specifier)
-                (build.facts if exact else build.bounds)[column] = "{}.{}".format(*numbers(lowest), 0)
+            if re.fullmatch(pattern, each.name) and (lowest := bound(each, "==", ">=", "~=")):
+                (build.facts if pin(each) else build.bounds)[column] = f"{lowest.major}.{lowest.minor}"
     if any(re.fullmatch(LIBRARIES["cuda"], each.name) for each in needed):
         build.facts["brings_cuda"] = "yes"
     return build
 
 
-def with_extras(project: str, version: str, *extras: str) -> Build:
+def with_extras(project: str, version: Version, *extras: str) -> Build:
     """The build with those extras, or without if it lacks them or pip cannot satisfy them."""
     needed = needs(project, version, *extras)
     minors = pythons(project, version)
@@ -76,14 +79,14 @@ def with_extras(project: str, version: str, *extras: str) -> Build:
         return build
     # TensorFlow 2.14 pins a TensorRT that has wheels for fewer Pythons.
     for each in needed:
-        if each.name == "tensorrt" and (pin := bound(each.specifier, "==")) in releases(each.name):
-            minors &= pythons(each.name, pin) or minors
+        if each.name == "tensorrt" and (pinned := pin(each)) and pinned in releases(each.name):
+            minors &= pythons(each.name, pinned) or minors
     return described(version, f"{project}[{','.join(extras)}]", minors, needed)
 
 
 def torch() -> Iterator[Build]:
     accepted = [
-        (name, version, each.specifier)
+        (name, str(version), each)
         for name, first in (("torchvision", "0.5"), ("torchaudio", "0.4"))
         for version in since(name, first)
         for each in needs(name, version)
@@ -91,10 +94,10 @@ def torch() -> Iterator[Build]:
     ]
     for version in since("torch", "1.4"):
         build = described(version, "torch", pythons("torch", version), needs("torch", version))
-        for name, release, specifier in accepted:
-            if specifier == f"=={version}":
+        for name, release, requirement in accepted:
+            if pin(requirement) == version:
                 build.exact_companions[name] = release
-            elif re.fullmatch(r">=[\d.]+", specifier) and numbers(version) >= numbers(specifier):
+            elif [each.operator for each in requirement.specifier] == [">="] and version in requirement.specifier:
                 build.loose_companions[name] = release
         yield build
 
@@ -102,28 +105,27 @@ def torch() -> Iterator[Build]:
 def tensorflow() -> Iterator[Build]:
     # From 2.1 tensorflow-gpu is only a copy of tensorflow.
     for version in last_patches("tensorflow-gpu", "1.12"):
-        if numbers(version) < (2, 1):
+        if version < Version("2.1"):
             yield with_extras("tensorflow-gpu", version)
     for version in last_patches("tensorflow", "2.1"):
         yield with_extras("tensorflow", version, "and-cuda")
 
 
-def newest_allowed(dependency: Dependency) -> str:
-    lowest, highest = bound(dependency.specifier, "==|>="), bound(dependency.specifier, "==|<=")
-    allowed = [each for each in since(dependency.name, lowest) if not highest or numbers(each) <= numbers(highest)]
-    return allowed[-1] if allowed else ""
-
-
 def jax() -> Iterator[Build]:
     # The rows for earlier releases are for the jaxlib wheels that Google hosts.
     for version in since("jax", "0.4.26"):
-        for plugin in dependencies("jax", version):
-            if not re.fullmatch(r"cuda\d+", plugin.for_extra) or plugin.name != f"jax-{plugin.for_extra}-plugin":
-                continue
-            # 0.7.0 and 0.7.1 declare a cuda13 extra whose plugin was never published.
-            if release := newest_allowed(plugin):
-                needed = needs("jax", version, plugin.for_extra) + needs(plugin.name, release, *plugin.extras)
-                yield described(version, f"jax[{plugin.for_extra}]", pythons(plugin.name, release), needed)
+        for extra in metadata("jax", version).get("provides_extra", []):
+            if re.fullmatch(r"cuda\d+", extra):
+                yield from jax_with(version, extra)
+
+
+def jax_with(version: Version, extra: str) -> Iterator[Build]:
+    needed = needs("jax", version, extra)
+    for plugin in (each for each in needed if each.name == f"jax-{extra}-plugin"):
+        # 0.7.0 and 0.7.1 declare a cuda13 extra whose plugin was never published.
+        if release := max(plugin.specifier.filter(releases(plugin.name)), default=None):
+            libraries = needs(plugin.name, release, *plugin.extras)
+            yield described(version, f"jax[{extra}]", pythons(plugin.name, release), needed + libraries)
 
 
 def cupy() -> Iterator[Build]:
