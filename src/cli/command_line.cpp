@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include "cli/mistakes.h"
+#include "cli/option_tree.h"
 #include "cli/options.h"
 #include "cli/output.h"
 
@@ -14,7 +15,7 @@ int complain(std::string_view message) {
   return kBadUsage;
 }
 
-// False if all that was asked for is help or the version.
+// False if all that was asked for is help, the version or the option tree.
 bool parse(CLI::App& app, Options& options, std::vector<std::string> words) {
   // What follows "--" is the program's, byte for byte; the parser would take "[a,b]" for a list.
   const auto dashes = std::ranges::find(words, "--");
@@ -79,6 +80,8 @@ int run_command_line(int argc, char** argv) {
   app.footer("Exit status: 0 no fault, 1 fault, 2 bad usage or unreadable input, 3 unknown.");
   app.set_version_flag("--version", "gpuwhy " GPUWHY_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
+  const auto answer_with_tree = [&] { throw CLI::CallForVersion(option_tree(app), 0); };
+  app.add_flag_callback("--option-tree", answer_with_tree)->group("");
   Options options;
   add_commands(app, options);
 

@@ -5,12 +5,16 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+void add_choice(CLI::App& command, const char* name, std::string& value, const Names& choices,
+                const std::string& help) {
+  // The help shows only NAME, while the option tree finds the choices in the type.
+  command.add_option(name, value, help)->type_name("NAME")->check(CLI::IsMember(choices))->option_text("NAME");
+}
+
 void add_format(CLI::App& command, std::string& format, const char* extra = nullptr) {
   Names names = {"text", "markdown", "json"};
   if (extra != nullptr) names.emplace_back(extra);
-  command.add_option("--format", format, base::join(names, ", "))
-      ->check(CLI::IsMember(names).description(""))
-      ->type_name("NAME");
+  add_choice(command, "--format", format, names, base::join(names, ", "));
 }
 
 void add_seconds(CLI::App& command, const char* name, double& seconds, const char* help) {
@@ -87,9 +91,7 @@ void add_advise(CLI::App& command, AdviseOptions& options) {
       ->type_name("");
   add_target(command, options.target);
   command.add_option("--python", options.python, "An interpreter, or a version such as 3.11")->type_name("EXE");
-  command.add_option("--installer", options.installer, "pip or uv; by default, the environment's own")
-      ->check(CLI::IsMember({"pip", "uv"}).description(""))
-      ->type_name("NAME");
+  add_choice(command, "--installer", options.installer, {"pip", "uv"}, "pip or uv; by default, the environment's own");
   add_timeout(command, options.timeout_seconds);
 }
 

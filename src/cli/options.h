@@ -1,4 +1,4 @@
-// Each command's options, as the parser wants them.
+// The parser learns each command's options here, and fills Options with what was given.
 #pragma once
 
 #include <CLI/CLI.hpp>

@@ -18,7 +18,7 @@ from answers import assert_ok
 from environment import PREFIX, PYTHON, Environment
 from machine import BINARY, REPOSITORY, working_machine
 from plan import Shared
-from release.interface import read_interface
+from release.option_tree import walk
 from release.portability import MOST_BYTES, check_binary, check_probe
 from release.programs import ReleaseError
 from release.share import write_share
@@ -119,9 +119,9 @@ class TestModule:
         machine.write(f"{PREFIX}/bin/gpuwhy", '#!/bin/sh\necho "$*"\n', 0o755)
         assert machine.run(PYTHON, "-m", "gpuwhy", *words.split()).stdout.strip() == passed.format(PYTHON)
 
-    def test_knows_the_options_that_take_a_value(self, machine, interface):
+    def test_knows_the_options_that_take_a_value(self, machine, tree):
         program = "import json, gpuwhy.__main__ as main; print(json.dumps(main._OPTIONS_WITH_A_VALUE))"
-        valued = {name for option in interface.root.options if option.value for name in option.names}
+        valued = {name for option in tree["parameters"] if option["value"] for name in option["names"]}
         assert set(machine.run(PYTHON, "-c", program).report) == valued
 
     def test_program_under_run_does_not_inherit_pythons_signals(self, machine):
@@ -175,24 +175,27 @@ class TestPortability:
 
 
 @pytest.fixture(scope="module")
-def interface():
-    return read_interface(BINARY)
+def tree():
+    return json.loads(run(BINARY, "--option-tree").stdout)
 
 
 @pytest.fixture(scope="module")
-def share(interface, tmp_path_factory):
+def share(tmp_path_factory):
     folder = tmp_path_factory.mktemp("share")
-    write_share(folder, interface, date(2026, 1, 1), "")
+    write_share(folder, BINARY, "1.0", date(2026, 1, 1), "")
     return folder
 
 
-def test_every_option_of_every_help_is_read(interface):
-    commands = list(interface.root.walk())
-    assert {("check",), ("fleet", "k8s"), ("fleet", "slurm"), ("fleet", "ssh")} <= {one.path for one in commands}
-    for command in commands:
-        listed = re.findall(r"^  (-\S+)", run(BINARY, *command.path, "--help").stdout, re.MULTILINE)
-        assert [",".join(option.names) for option in command.options] == listed
-        assert all(parameter.help for parameter in command.options + command.positionals)
+def words_of(command):
+    return re.match(r"[a-z0-9 ]+", command["usage"])[0].split()
+
+
+def test_the_tree_has_the_options_of_every_help(tree):
+    assert {"check", "k8s", "slurm", "ssh"} <= {command["name"] for command in walk(tree)}
+    for command in walk(tree):
+        listed = re.findall(r"^  (-\S+)", run(BINARY, *words_of(command)[1:], "--help").stdout, re.MULTILINE)
+        assert [",".join(option["names"]) for option in command["parameters"] if option["names"]] == listed
+        assert all(parameter["help"] for parameter in command["parameters"])
 
 
 @needs("mandoc")
@@ -201,14 +204,15 @@ class TestManual:
         result = run("mandoc", "-T", "lint", "-W", "warning", share / "man/man1/gpuwhy.1")
         assert (result.returncode, result.stdout) == (0, "")
 
-    def test_has_every_command_option_and_cause(self, share, interface):
+    def test_has_every_command_option_and_cause(self, share, tree):
         page = re.sub(".\b", "", run("mandoc", "-T", "ascii", share / "man/man1/gpuwhy.1").stdout)
         sections = dict(re.findall(r"^   (gpuwhy.*)\n((?:(?: {7}.*)?\n)+)", page, re.MULTILINE))
-        for command in list(interface.root.walk())[1:]:
-            names = {name for option in command.options for name in option.names} - {"-h", "--help"}
-            assert names <= set(re.findall(r"-[\w-]+", sections[command.name]))
+        for command in list(walk(tree))[1:]:
+            names = {name for option in command["parameters"] for name in option["names"]} - {"-h", "--help"}
+            assert names <= set(re.findall(r"-[\w-]+", sections[" ".join(words_of(command))]))
         assert set(re.findall(r"^  (\S+)", run(BINARY, "causes").stdout, re.MULTILINE)) <= set(page.split())
         assert "The default is 60." in sections["gpuwhy check"]
+        assert "Exit status: the program's" in sections["gpuwhy run"]
 
 
 def completed_on_a_terminal(start, typed, folder):
@@ -259,6 +263,9 @@ def in_fish(share, typed, folder):
         ("advise --installer u", "advise --installer uv"),
         ("causes stub-libcuda-l", "causes stub-libcuda-loaded"),
         ("explain --format json po", "explain --format json post.txt"),
+        ("explain a.log po", "explain a.log post.txt"),
+        ("run --report=po", "run --report=post.txt"),
+        ("run -- sha512s", "run -- sha512sum"),
         ("run -- cat post.t", "run -- cat post.txt"),
     ],
 )

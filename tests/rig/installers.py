@@ -8,7 +8,7 @@ from pathlib import Path
 
 from machine import REPOSITORY
 
-UV = REPOSITORY / "build/tools/uv"
+UV = REPOSITORY / "build/tools/test/bin/uv"
 PYPI = "https://pypi.org/simple"
 TORCH = "https://download.pytorch.org/whl"
 PRIVATE = "https://wheels.example.org/simple"

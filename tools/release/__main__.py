@@ -9,12 +9,10 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from release.deb import make_deb
-from release.interface import read_interface
-from release.notices import components, notices
+from release.notices import Component, components, notices
 from release.portability import check_binary, check_probe
-from release.programs import ReleaseError
-from release.share import write_share
+from release.programs import ReleaseError, output_of
+from release.share import copy_for_debian, write_share
 from release.wheels import make_sdist, make_wheel
 
 SOURCE = Path(__file__).resolve().parents[2]
@@ -25,19 +23,30 @@ def make_release(build: Path, glibc: str, scratch: Path, dist: Path) -> None:
     check_binary(binary, probe)
     check_probe(probe, glibc)
 
-    interface = read_interface(binary)
+    version = output_of(binary, "--version").split()[-1]
     linked = components(build)
     day = datetime.fromtimestamp(int(os.environ.get("SOURCE_DATE_EPOCH") or time.time()), UTC).date()
     share = dist / "share"
-    write_share(share, interface, day, notices(linked, interface.version, glibc))
+    write_share(share, binary, version, day, notices(linked, version, glibc))
 
     shutil.copy(binary, dist)
     make_sdist(SOURCE, dist)
     make_wheel(SOURCE, binary, share, glibc, scratch / "wheel", dist)
-    make_deb(binary, share, interface.version, linked, scratch / "deb", dist)
+    make_deb(build, share, linked, scratch / "deb", dist)
 
     sums = [f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.name}\n" for path in _files(dist)]
     (dist / "SHA256SUMS").write_text("".join(sums))
+
+
+def make_deb(build: Path, share: Path, linked: list[Component], scratch: Path, dist: Path) -> None:
+    copy_for_debian(share, scratch / "share")
+    sources = ", ".join(f"{component.source} (= {component.version})" for component in linked)
+    # CPack has no variable for Built-Using, so that line rides on another.
+    priority = f"CPACK_DEBIAN_PACKAGE_PRIORITY=optional\nBuilt-Using: {sources}"
+    folders = f"CPACK_INSTALLED_DIRECTORIES={scratch}/share;usr/share"
+    output_of("cpack", "--config", build / "CPackConfig.cmake", "-B", scratch, "-D", priority, "-D", folders)
+    (package,) = scratch.glob("*.deb")
+    shutil.copy(package, dist)
 
 
 def _files(folder: Path) -> list[Path]:
