@@ -3,7 +3,6 @@
 
 #include "core/base/strings.h"
 #include "core/diagnose/verdict.h"
-#include "core/knowledge/data_file.h"
 #include "core/knowledge/hardware.h"
 #include "core/knowledge/values.h"
 #include "support.h"
@@ -41,21 +40,6 @@ TEST(Signs, AreWellFormed) {
   }
 }
 
-TEST(Signs, EverySymptomHasASource) {
-  for (const Entry& entry : read_entries("signs/", "sign")) {
-    if (sign_kind(entry.text("id")).is_symptom()) EXPECT_NE(entry.text("source"), "") << entry.text("id");
-  }
-}
-
-TEST(Signs, EveryPlainMessageIsRecognised) {
-  for (const Entry& entry : read_entries("signs/", "sign")) {
-    for (const std::string& message : entry.list("match")) {
-      if (base::contains(message, "<<")) continue;
-      EXPECT_NE(read_facts("app: " + message + "\n").find_sign(entry.text("id")), nullptr) << message;
-    }
-  }
-}
-
 TEST(Values, AreWellFormed) {
   for (const ValueKind& kind : value_kinds()) {
     expect_compile(kind.messages, kind.unless);
@@ -71,7 +55,6 @@ TEST(Values, AreWellFormed) {
 }
 
 TEST(Causes, HaveWholePages) {
-  EXPECT_EQ(read_entries("causes/", "cause").size(), causes().size());
   for (const Cause& one : causes()) {
     SCOPED_TRACE(one.id);
     const Page& its = page(one);

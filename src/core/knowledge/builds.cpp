@@ -6,7 +6,7 @@
 namespace gpuwhy::knowledge {
 namespace {
 
-FrameworkBuild read_build(std::string_view framework, const Entry& row) {
+FrameworkBuild read_build(std::string_view framework, const Row& row) {
   const auto cell = [&](const char* column) {
     return base::is_one_of(row.text(column), {"-", "?"}) ? "" : row.text(column);
   };
@@ -32,7 +32,7 @@ FrameworkBuild read_build(std::string_view framework, const Entry& row) {
 
 // Older builds set no limit, and fail with NumPy 2, which exists from Python 3.9 on.
 void cap_numpy(std::string_view framework, std::vector<FrameworkBuild>& builds) {
-  for (const Entry& row : read_rows("numpy")) {
+  for (const Row& row : read_rows("numpy", {"framework", "needs_no_limit_from"})) {
     for (FrameworkBuild& build : builds) {
       if (row.text("framework") == framework && build.version < Version::parse(row.text("needs_no_limit_from")) &&
           build.newest_python >= Version(3, 9))
@@ -67,7 +67,7 @@ std::string framework_of(std::string_view package) {
 Tie tie_of(std::string_view package, std::string_view framework) {
   static const auto ties = [] {
     std::map<std::string, std::pair<base::Regex, base::Regex>, std::less<>> all;
-    for (const Entry& row : read_rows("ties"))
+    for (const Row& row : read_rows("ties", {"framework", "tied_to_release", "tied_to_cuda"}))
       all.try_emplace(row.text("framework"), base::Regex(row.text("tied_to_release")),
                       base::Regex(row.text("tied_to_cuda")));
     return all;
@@ -83,7 +83,10 @@ const std::vector<FrameworkBuild>& builds_of(std::string_view framework) {
   static std::map<std::string, std::vector<FrameworkBuild>, std::less<>> tables;
   const auto [table, is_new] = tables.try_emplace(std::string(framework));
   if (is_new) {
-    for (const Entry& row : read_rows("builds/" + table->first)) table->second.push_back(read_build(framework, row));
+    for (const Row& row :
+         read_rows("builds/" + table->first, {"version", "requirement", "cuda", "index", "targets", "cudnn",
+                                              "brings_cuda", "python", "glibc", "companions", "image"}))
+      table->second.push_back(read_build(framework, row));
     cap_numpy(framework, table->second);
   }
   return table->second;

@@ -30,7 +30,7 @@ std::string_view layer_name(Layer layer) { return kLayerNames.at(static_cast<siz
 const std::vector<Cause>& causes() {
   static const auto all = [] {
     std::vector<Cause> list;
-    for (const Entry& row : read_rows("causes")) {
+    for (const Row& row : read_rows("causes", {"id", "layer", "residual", "explains"})) {
       const auto layer = std::ranges::find(kLayerNames, row.text("layer")) - kLayerNames.begin();
       list.push_back({row.text("id"), static_cast<Layer>(layer), row.text("residual") == "yes"});
       if (row.text("explains") != "-") list.back().explains = base::words(row.text("explains"));
@@ -54,9 +54,9 @@ const Cause& cause(std::string_view id) {
 const Page& page(const Cause& cause) {
   static std::map<std::string, Page> pages;
   if (!pages.contains(cause.id)) {
-    for (const Entry& entry : read_entries("causes/" + std::string(layer_name(cause.layer)), "cause")) {
-      pages.emplace(entry.text("id"), read_page(entry));
-    }
+    read_documents("causes/" + std::string(layer_name(cause.layer)), [](const Entry& file) {
+      for (const Entry& entry : file.entries("cause")) pages.emplace(entry.text("id"), read_page(entry));
+    });
   }
   return pages.at(cause.id);
 }

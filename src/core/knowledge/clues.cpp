@@ -5,16 +5,18 @@ namespace gpuwhy::knowledge {
 const std::vector<Clue>& clues() {
   static const auto all = [] {
     std::vector<Clue> list;
-    for (const Entry& entry : read_entries("clues/", "clue")) {
-      for (const auto& [key, stance] : {std::pair{"excludes", Stance::kExcludes},
-                                        {"doubts", Stance::kDoubts},
-                                        {"favours", Stance::kFavours},
-                                        {"supports", Stance::kSupports},
-                                        {"shows", Stance::kShows}}) {
-        if (entry.list(key).empty()) continue;
-        list.push_back({entry.list(key), stance, Condition::from(entry), entry.text("why")});
+    read_documents("clues/", [&](const Entry& file) {
+      for (const Entry& entry : file.entries("clue")) {
+        for (const auto& [key, stance] : {std::pair{"excludes", Stance::kExcludes},
+                                          {"doubts", Stance::kDoubts},
+                                          {"favours", Stance::kFavours},
+                                          {"supports", Stance::kSupports},
+                                          {"shows", Stance::kShows}}) {
+          if (entry.list(key).empty()) continue;
+          list.push_back({entry.list(key), stance, Condition::from(entry), entry.text("why")});
+        }
       }
-    }
+    });
     return list;
   }();
   return all;
@@ -23,9 +25,11 @@ const std::vector<Clue>& clues() {
 const std::vector<Note>& notes() {
   static const auto all = [] {
     std::vector<Note> list;
-    for (const Entry& entry : read_entries("notes", "note")) {
-      list.push_back({Condition::from(entry), entry.text("text")});
-    }
+    read_documents("notes", [&](const Entry& file) {
+      for (const Entry& entry : file.entries("note")) {
+        list.push_back({Condition::from(entry), entry.text("text")});
+      }
+    });
     return list;
   }();
   return all;
@@ -34,9 +38,11 @@ const std::vector<Note>& notes() {
 const std::vector<Question>& questions() {
   static const auto all = [] {
     std::vector<Question> list;
-    for (const Entry& entry : read_entries("steps", "step")) {
-      list.push_back({Condition::from(entry), entry.list("separates"), {entry.text("text"), entry.text("command")}});
-    }
+    read_documents("steps", [&](const Entry& file) {
+      for (const Entry& entry : file.entries("step")) {
+        list.push_back({Condition::from(entry), entry.list("separates"), {entry.text("text"), entry.text("command")}});
+      }
+    });
     return list;
   }();
   return all;

@@ -9,7 +9,7 @@
 namespace gpuwhy::knowledge {
 namespace {
 
-int sm_of(const Entry& row) {
+int sm_of(const Row& row) {
   const auto capability = base::Version::parse(row.text("cc")).value_or(base::Version());
   return capability.major() * 10 + capability.minor();
 }
@@ -19,7 +19,8 @@ int sm_of(const Entry& row) {
 const Architecture* find_architecture(int sm) {
   static const auto all = [] {
     std::map<int, Architecture> by_sm;
-    for (const Entry& row : read_rows("architectures")) {
+    for (const Row& row : read_rows("architectures", {"cc", "architecture", "first_cuda", "last_cuda", "first_driver",
+                                                      "last_driver", "open_module"})) {
       by_sm.emplace(sm_of(row),
                     Architecture{sm_of(row), row.text("architecture"), base::leading_int(row.text("first_driver")),
                                  base::leading_int(row.text("last_driver")), row.text("open_module")});
@@ -33,7 +34,8 @@ const Architecture* find_architecture(int sm) {
 std::optional<int> sm_of_name(std::string_view name) {
   static const auto models = [] {
     std::vector<std::pair<base::Regex, int>> list;
-    for (const Entry& row : read_rows("gpu_names")) list.emplace_back(base::Regex(row.text("name")), sm_of(row));
+    for (const Row& row : read_rows("gpu_names", {"cc", "name"}))
+      list.emplace_back(base::Regex(row.text("name")), sm_of(row));
     return list;
   }();
   if (name.empty()) return std::nullopt;
@@ -57,8 +59,8 @@ std::optional<int> sm_of_typed_name(std::string_view name) {
 }
 
 std::optional<int> sm_of_pci_device(int device_id) {
-  static const auto rows = read_rows("pci_ids");
-  for (const Entry& row : rows) {
+  static const auto rows = read_rows("pci_ids", {"first", "last", "cc"});
+  for (const Row& row : rows) {
     if (base::leading_number(row.text("first"), 16) <= device_id &&
         device_id <= base::leading_number(row.text("last"), 16)) {
       return sm_of(row);
@@ -68,7 +70,7 @@ std::optional<int> sm_of_pci_device(int device_id) {
 }
 
 std::optional<int> memory_gigabytes_per_second(std::string_view name) {
-  for (const Entry& row : read_rows("memory_bandwidth")) {
+  for (const Row& row : read_rows("memory_bandwidth", {"name", "gigabytes_per_second"})) {
     if (base::Regex(row.text("name")).matches(name)) return base::leading_int(row.text("gigabytes_per_second"));
   }
   return std::nullopt;
@@ -97,7 +99,7 @@ std::optional<char> vgpu_profile(std::string_view name) {
 const XidKind* find_xid(int code) {
   static const auto all = [] {
     std::map<int, XidKind> by_code;
-    for (const Entry& row : read_rows("xid")) {
+    for (const Row& row : read_rows("xid", {"xid", "meaning", "sign", "needs_service"})) {
       by_code[std::stoi(row.text("xid"))] = {row.text("meaning"), row.text("sign") == "-" ? "" : row.text("sign"),
                                              row.text("needs_service") == "yes"};
     }

@@ -15,7 +15,7 @@ constexpr const char* kDriverPath = "/usr/local/nvidia/lib:/usr/local/nvidia/lib
 void add_system(std::string_view name, ImageContents& contents) {
   static const auto systems = [] {
     std::vector<std::tuple<base::Regex, std::optional<Version>, std::optional<Version>>> all;
-    for (const Entry& row : read_rows("systems"))
+    for (const Row& row : read_rows("systems", {"system", "python", "glibc"}))
       all.emplace_back(base::Regex(row.text("system")), Version::parse(row.text("python")),
                        Version::parse(row.text("glibc")));
     return all;
@@ -143,7 +143,7 @@ std::vector<facts::BaseImage> cuda_images_like(const facts::BaseImage& image, bo
   std::vector<facts::BaseImage> images;
   if (!match) return images;
   const std::string kind = (*match)[1] == "base" && needs_cudnn ? "runtime" : match->text(1);
-  for (const Entry& row : read_rows("cuda_images")) {
+  for (const Row& row : read_rows("cuda_images", {"cuda", "cudnn", "base", "runtime", "systems"})) {
     if (!base::includes(base::words(row.text("systems")), match->text(2))) continue;
     // The release, and how its tags name cuDNN.
     const auto parts = base::split(row.text("runtime"), '-');
@@ -168,7 +168,7 @@ std::string framework_image_like(const std::string& image, const std::string& li
 
 std::vector<int> older_drivers_of_image(const Version& cuda) {
   std::vector<int> branches;
-  for (const Entry& row : read_rows("image_drivers")) {
+  for (const Row& row : read_rows("image_drivers", {"first", "last", "drivers"})) {
     if (Version::parse(row.text("first")) > cuda || Version::parse(row.text("last")) < cuda) continue;
     for (const std::string& branch : base::words(row.text("drivers")))
       branches.push_back(base::leading_int(branch).value_or(0));
@@ -177,7 +177,7 @@ std::vector<int> older_drivers_of_image(const Version& cuda) {
 }
 
 std::string gpu_of_instance_type(std::string_view type) {
-  for (const Entry& row : read_rows("instance_types")) {
+  for (const Row& row : read_rows("instance_types", {"type", "gpu"})) {
     if (base::Regex(row.text("type")).matches(type)) return row.text("gpu");
   }
   return "";

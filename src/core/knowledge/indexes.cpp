@@ -11,7 +11,7 @@ namespace {
 std::optional<Index::Holds> listed_index(const std::string& address) {
   static const auto known = [] {
     std::vector<std::pair<base::Regex, Index::Holds>> all;
-    for (const Entry& row : read_rows("indexes"))
+    for (const Row& row : read_rows("indexes", {"address", "holds"}))
       all.emplace_back(base::Regex(row.text("address")),
                        row.text("holds") == "pypi" ? Index::Holds::kPypis : Index::Holds::kNothing);
     return all;

@@ -6,7 +6,7 @@
 namespace gpuwhy::knowledge {
 namespace {
 
-Version version_in(const Entry& row, std::string_view column) {
+Version version_in(const Row& row, std::string_view column) {
   return Version::parse(row.text(column)).value_or(Version());
 }
 
@@ -15,7 +15,8 @@ Version version_in(const Entry& row, std::string_view column) {
 const std::vector<CudaRelease>& cuda_releases() {
   static const auto all = [] {
     std::vector<CudaRelease> list;
-    for (const Entry& row : read_rows("cuda")) {
+    for (const Row& row :
+         read_rows("cuda", {"cuda", "min_driver_full", "min_driver_minor_compat", "min_sm", "max_sm", "max_gcc"})) {
       list.push_back({version_in(row, "cuda"), version_in(row, "min_driver_full"),
                       base::leading_int(row.text("min_sm")), base::leading_int(row.text("max_sm")),
                       base::leading_int(row.text("max_gcc"))});
@@ -31,7 +32,7 @@ const CudaRelease* find_cuda_release(const Version& cuda) {
 }
 
 std::string cuda_image(const Version& cuda, bool is_base_enough, const std::optional<Version>& cudnn) {
-  for (const Entry& row : read_rows("cuda_images")) {
+  for (const Row& row : read_rows("cuda_images", {"cuda", "cudnn", "base", "runtime", "systems"})) {
     // An image refuses a driver older than its CUDA, so the oldest of the major release serves most.
     const Version version = version_in(row, "cuda");
     if (version.major() != cuda.major() || (!is_base_enough && version < cuda)) continue;
@@ -42,7 +43,7 @@ std::string cuda_image(const Version& cuda, bool is_base_enough, const std::opti
 }
 
 std::optional<Version> cuda_of_ngc_image(std::string_view tag) {
-  for (const Entry& row : read_rows("ngc")) {
+  for (const Row& row : read_rows("ngc", {"tag", "cuda"})) {
     if (tag.starts_with(row.text("tag"))) return Version::parse(row.text("cuda"));
   }
   return std::nullopt;

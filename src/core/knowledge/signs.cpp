@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "core/base/strings.h"
 #include "core/knowledge/data_file.h"
 
 namespace gpuwhy::knowledge {
@@ -11,16 +12,22 @@ namespace {
 SignKind read_sign(const Entry& entry) {
   SignKind kind{entry.text("id"), entry.patterns("match"), entry.patterns("words"), entry.regex("unless"),
                 entry.list("is")};
-  for (const auto& [cause, share] : entry.table("candidates").values) kind.candidates[cause] = std::stoi(share.front());
+  const Entry& shares = entry.table("candidates");
+  for (const std::string& cause : shares.keys()) kind.candidates[cause] = shares.number(cause);
   kind.faint = entry.flag("faint");
   kind.vague = entry.flag("vague") || kind.faint;
   kind.conclusive = entry.flag("conclusive");
   kind.cleared_by = entry.list("cleared_by");
   kind.note = entry.text("note");
+  if (kind.is_symptom() && entry.text("source").empty())
+    entry.refuse("source", "is missing from the symptom " + kind.id);
   for (const auto& [key, api] : {std::pair{"cuda", Api::kCuda}, {"nvml", Api::kNvml}}) {
-    for (const auto& [code, name] : entry.table(key).values) {
-      kind.errors[{api, std::stoi(code)}] = name.front();
-      kind.messages.emplace_back(name.front());
+    const Entry& names = entry.table(key);
+    for (const std::string& code : names.keys()) {
+      const auto number = base::leading_int(code);
+      if (!number) names.refuse(code, "is not an error number");
+      kind.errors[{api, *number}] = names.text(code);
+      kind.messages.emplace_back(names.text(code));
     }
   }
   return kind;
@@ -36,7 +43,9 @@ bool SignKind::shows_trouble() const {
 const std::vector<SignKind>& sign_kinds() {
   static const auto all = [] {
     std::vector<SignKind> list;
-    for (const Entry& entry : read_entries("signs/", "sign")) list.push_back(read_sign(entry));
+    read_documents("signs/", [&](const Entry& file) {
+      for (const Entry& entry : file.entries("sign")) list.push_back(read_sign(entry));
+    });
     return list;
   }();
   return all;

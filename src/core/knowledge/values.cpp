@@ -3,30 +3,38 @@
 #include "core/knowledge/data_file.h"
 
 namespace gpuwhy::knowledge {
+namespace {
 
-const std::vector<ValueKind>& value_kinds() {
+struct ValuesFile {
+  std::vector<ValueKind> kinds;
+  std::vector<Exchange> exchanges;
+};
+
+Exchange read_exchange(const Entry& entry) {
+  Exchange exchange{entry.patterns("asked"), entry.regex("unless"), entry.number("within")};
+  for (const Entry& answer : entry.entries("answers"))
+    exchange.answers.push_back({base::Regex(answer.text("match")), answer.text("sign"), answer.text("fact")});
+  return exchange;
+}
+
+const ValuesFile& values_file() {
   static const auto all = [] {
-    std::vector<ValueKind> list;
-    for (const Entry& entry : read_entries("values", "value")) {
-      list.push_back({entry.text("fact"), entry.patterns("match"), entry.patterns("words"), entry.regex("unless")});
-    }
-    return list;
+    ValuesFile values;
+    read_documents("values.toml", [&](const Entry& file) {
+      for (const Entry& entry : file.entries("value"))
+        values.kinds.push_back(
+            {entry.text("fact"), entry.patterns("match"), entry.patterns("words"), entry.regex("unless")});
+      for (const Entry& entry : file.entries("exchange")) values.exchanges.push_back(read_exchange(entry));
+    });
+    return values;
   }();
   return all;
 }
 
-const std::vector<Exchange>& exchanges() {
-  static const auto all = [] {
-    std::vector<Exchange> list;
-    for (const Entry& entry : read_entries("values", "exchange")) {
-      list.push_back({entry.patterns("asked"), entry.regex("unless"), std::stoi(entry.text("within"))});
-      for (const Entry& answer : entry.entries("answers")) {
-        list.back().answers.push_back({base::Regex(answer.text("match")), answer.text("sign"), answer.text("fact")});
-      }
-    }
-    return list;
-  }();
-  return all;
-}
+}  // namespace
+
+const std::vector<ValueKind>& value_kinds() { return values_file().kinds; }
+
+const std::vector<Exchange>& exchanges() { return values_file().exchanges; }
 
 }  // namespace gpuwhy::knowledge
