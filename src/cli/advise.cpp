@@ -33,9 +33,9 @@ void add_python(const AdviseOptions& options, collect::Prober& prober, facts::Fa
              !python.empty() && !is_elsewhere) {
     const auto interpreter = collect::InterpreterQuery(python, prober).finish(os::Root(), facts);
     if (!facts.software.python && !options.python.empty()) throw UsageError(why_python_failed(facts));
-    for (collect::Examined& one : interpreter
-                                      ? collect::examine_frameworks(os::Root(), prober.environment(), *interpreter)
-                                      : std::vector<collect::Examined>())
+    for (collect::ExaminedFramework& one :
+         interpreter ? collect::examine_frameworks(os::Root(), prober.environment(), *interpreter)
+                     : std::vector<collect::ExaminedFramework>())
       facts.software.frameworks.push_back(std::move(one.framework));
   }
   if (options.installer.empty()) return;

@@ -3,9 +3,9 @@
 #include "cli/subject.h"
 #include "cli/tether.h"
 #include "core/compare/nodes.h"
+#include "host/collect/job/incident.h"
+#include "host/collect/job/main_process.h"
 #include "host/collect/machine.h"
-#include "host/collect/main_process.h"
-#include "host/collect/program.h"
 #include "host/prove/prove.h"
 
 namespace gpuwhy::cli {

@@ -11,8 +11,8 @@
 #include "core/advice/parts.h"
 #include "core/base/strings.h"
 #include "core/diagnose/case/program.h"
-#include "host/collect/excerpts.h"
-#include "host/collect/program.h"
+#include "host/collect/job/excerpts.h"
+#include "host/collect/job/incident.h"
 #include "host/trace/job/attach.h"
 
 namespace gpuwhy::cli {

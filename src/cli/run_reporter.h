@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/shared_report.h"
-#include "host/collect/program.h"
+#include "host/collect/job/incident.h"
 
 namespace gpuwhy::cli {
 

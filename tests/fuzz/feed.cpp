@@ -12,8 +12,8 @@
 #include "core/report/report.h"
 #include "core/text/reader.h"
 #include "core/text/snapshots.h"
-#include "host/collect/library_file.h"
-#include "host/collect/loader_search.h"
+#include "host/collect/loader/library_file.h"
+#include "host/collect/loader/loader_search.h"
 #include "host/os/fatbin.h"
 
 namespace gpuwhy {

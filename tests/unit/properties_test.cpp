@@ -14,8 +14,8 @@
 #include "core/text/lines/clean.h"
 #include "core/text/lines/line_splitter.h"
 #include "feed.h"
-#include "host/collect/loader_search.h"
-#include "host/collect/transcript.h"
+#include "host/collect/loader/loader_search.h"
+#include "host/collect/probes/transcript.h"
 #include "host/trace/python_lines.h"
 #include "support.h"
 

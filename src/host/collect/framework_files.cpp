@@ -1,8 +1,8 @@
 #include "host/collect/framework_files.h"
 
 #include "core/base/strings.h"
-#include "host/collect/cuda_copies.h"
-#include "host/collect/link_map.h"
+#include "host/collect/loader/cuda_copies.h"
+#include "host/collect/loader/link_map.h"
 #include "host/os/fatbin.h"
 
 namespace gpuwhy::collect {
@@ -107,9 +107,9 @@ bool is_suspect(const Distribution& companion, const facts::Package& framework) 
   return std::ranges::any_of(companion.requirements, is_unmet);
 }
 
-Examined examine(const os::Root& root, const os::Environment& environment, const Interpreter& interpreter,
-                 const CudaCopies& copies, Layout layout) {
-  Examined examined{std::move(layout.framework)};
+ExaminedFramework examine(const os::Root& root, const os::Environment& environment, const Interpreter& interpreter,
+                          const CudaCopies& copies, Layout layout) {
+  ExaminedFramework examined{std::move(layout.framework)};
   Framework& framework = examined.framework;
   if (!framework.has_cuda || layout.loads.empty()) return examined;
   LinkMap map(root, environment, interpreter.executable);
@@ -138,17 +138,18 @@ Examined examine(const os::Root& root, const os::Environment& environment, const
 
 }  // namespace
 
-std::vector<Examined> examine_frameworks(const os::Root& root, const os::Environment& environment,
-                                         const Interpreter& interpreter) {
+std::vector<ExaminedFramework> examine_frameworks(const os::Root& root, const os::Environment& environment,
+                                                  const Interpreter& interpreter) {
   const CudaCopies copies(root, environment, &interpreter);
-  std::vector<Examined> all;
+  std::vector<ExaminedFramework> all;
   for (Layout& layout : find_frameworks(root, interpreter))
     all.push_back(examine(root, environment, interpreter, copies, std::move(layout)));
   return all;
 }
 
-Examined examine_program(const os::Root& root, const os::Environment& environment, const std::string& program) {
-  Examined examined{{.name = program, .is_program = true, .origin = {program}}};
+ExaminedFramework examine_program(const os::Root& root, const os::Environment& environment,
+                                  const std::string& program) {
+  ExaminedFramework examined{{.name = program, .is_program = true, .origin = {program}}};
   Framework& framework = examined.framework;
   const LinkMap map(root, environment, program);
   list_dependencies(root, map, CudaCopies(root, environment, nullptr), framework);

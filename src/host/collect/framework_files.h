@@ -1,18 +1,18 @@
-// What the files of a framework or a CUDA program say, without running any of it.
+// These functions read what the files of a framework or a CUDA program say, without running any of it.
 #pragma once
 
 #include "host/collect/python/layouts.h"
 
 namespace gpuwhy::collect {
 
-struct Examined {
+struct ExaminedFramework {
   facts::Framework framework;
   ProgramPaths driver_search;            // the folders of its own in which it looks for libcuda
   std::vector<std::string> preparation;  // arguments for its probe
 };
 
-std::vector<Examined> examine_frameworks(const os::Root& root, const os::Environment& environment,
-                                         const Interpreter& interpreter);
-Examined examine_program(const os::Root& root, const os::Environment& environment, const std::string& program);
+std::vector<ExaminedFramework> examine_frameworks(const os::Root& root, const os::Environment& environment,
+                                                  const Interpreter& interpreter);
+ExaminedFramework examine_program(const os::Root& root, const os::Environment& environment, const std::string& program);
 
 }  // namespace gpuwhy::collect

@@ -1,7 +1,7 @@
 #include "host/collect/machine.h"
 
-#include "host/collect/batch_job.h"
-#include "host/collect/subjects.h"
+#include "host/collect/machine/batch_job.h"
+#include "host/collect/machine/collectors.h"
 
 namespace gpuwhy::collect {
 

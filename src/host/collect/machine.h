@@ -1,3 +1,4 @@
+// These functions examine this machine, layer by layer, and return what they find as facts.
 #pragma once
 
 #include <functional>

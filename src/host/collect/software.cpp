@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "host/collect/subjects.h"
+#include "host/collect/machine/collectors.h"
 
 namespace gpuwhy::collect {
 
@@ -26,15 +26,15 @@ ProgramPaths Software::examine(Facts& facts) {
   }
   if (!subject_.program.empty())
     examined_.insert(examined_.begin(), examine_program(root_, prober_.environment(), subject_.program));
-  for (const Examined& one : examined_) facts.software.frameworks.push_back(one.framework);
+  for (const ExaminedFramework& one : examined_) facts.software.frameworks.push_back(one.framework);
 
   // One at a time: together they could take more memory than a pod has.
-  const auto first =
-      std::ranges::find_if(examined_, [&](const Examined& one) { return is_worth_running(facts, one.framework); });
+  const auto first = std::ranges::find_if(
+      examined_, [&](const ExaminedFramework& one) { return is_worth_running(facts, one.framework); });
   if (first != examined_.end()) first_probe_ = std::make_unique<FrameworkProbe>(prober_, subject_.python, *first);
 
   const auto has_libcuda = [&](const std::string& folder) { return root_.exists(folder + "/libcuda.so.1"); };
-  for (const Examined& one : examined_) {
+  for (const ExaminedFramework& one : examined_) {
     ProgramPaths paths = one.driver_search;
     std::erase_if(paths.rpath, std::not_fn(has_libcuda));
     std::erase_if(paths.runpath, std::not_fn(has_libcuda));
@@ -63,8 +63,8 @@ void Software::run(Facts& facts) {
 }
 
 facts::Framework Software::rerun(const Facts& facts, const std::string& name, const facts::Change& change) {
-  const Examined& examined =
-      *std::ranges::find_if(examined_, [&](const Examined& one) { return one.framework.name == name; });
+  const ExaminedFramework& examined =
+      *std::ranges::find_if(examined_, [&](const ExaminedFramework& one) { return one.framework.name == name; });
   facts::Framework framework = examined.framework;
   FrameworkProbe(prober_, subject_.python, examined, change).finish(facts, framework);
   return framework;

@@ -1,4 +1,4 @@
-// The layers above the driver: the frameworks of the user's Python, or one CUDA program.
+// Software examines the layers above the driver: the frameworks of the user's Python, or one CUDA program.
 #pragma once
 
 #include <memory>
@@ -31,7 +31,7 @@ class Software {
   Subject subject_;
   Prober& prober_;
   std::optional<InterpreterQuery> query_;
-  std::vector<Examined> examined_;
+  std::vector<ExaminedFramework> examined_;
   std::unique_ptr<FrameworkProbe> first_probe_;
 };
 

@@ -1,3 +1,4 @@
+// The Experimenter runs experiments against one failure, within a bound on their time.
 #pragma once
 
 #include "core/facts/facts.h"
@@ -5,7 +6,6 @@
 
 namespace gpuwhy::prove {
 
-// Runs experiments against one failure, within a bound on their time.
 class Experimenter {
  public:
   // With a framework, that is rerun in place of the driver's probe.

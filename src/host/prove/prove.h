@@ -1,3 +1,4 @@
+// Experiments prove a cause by curing the failure.
 #pragma once
 
 #include "core/facts/facts.h"

@@ -1,4 +1,5 @@
-// Each tries the changes of one kind that could matter here, and returns true if one cured the failure.
+// Each of these functions tries the changes of one kind that could matter here, and returns true if one cured the
+// failure.
 #pragma once
 
 #include "host/prove/experimenter.h"

@@ -6,9 +6,9 @@
 
 #include "core/base/strings.h"
 #include "core/facts/use.h"
-#include "host/collect/cuda_copies.h"
 #include "host/collect/load/monitor.h"
 #include "host/collect/load/worker.h"
+#include "host/collect/loader/cuda_copies.h"
 
 namespace gpuwhy::collect {
 namespace {

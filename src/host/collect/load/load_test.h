@@ -1,4 +1,4 @@
-// Runs the measurements of `gpuwhy test`.
+// This function runs the measurements of `gpuwhy test`.
 #pragma once
 
 #include "host/collect/python/interpreter.h"

@@ -1,7 +1,7 @@
-// Asks NVML again and again how the GPUs fare.
+// The Monitor asks NVML again and again how the GPUs fare.
 #pragma once
 
-#include "host/collect/prober.h"
+#include "host/collect/probes/prober.h"
 
 namespace gpuwhy::collect {
 

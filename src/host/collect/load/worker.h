@@ -1,7 +1,7 @@
-// A probe that measures, and what it has said so far.
+// A Worker is a probe that measures, together with what it has said so far.
 #pragma once
 
-#include "host/collect/prober.h"
+#include "host/collect/probes/prober.h"
 
 namespace gpuwhy::collect {
 

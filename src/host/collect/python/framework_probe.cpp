@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/strings.h"
-#include "host/collect/remains.h"
+#include "host/collect/process_results.h"
 
 namespace gpuwhy::collect {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 using facts::Outcome;
 using facts::Result;
 
-os::Command command_for(const Prober& prober, const std::string& python, const Examined& examined,
+os::Command command_for(const Prober& prober, const std::string& python, const ExaminedFramework& examined,
                         const facts::Change& change) {
   std::vector<std::string> arguments = examined.preparation;
   arguments.insert(arguments.begin(), examined.framework.name);
@@ -40,7 +40,7 @@ int usable_ordinal(const facts::Facts& facts) {
 
 }  // namespace
 
-FrameworkProbe::FrameworkProbe(Prober& prober, const std::string& python, const Examined& examined,
+FrameworkProbe::FrameworkProbe(Prober& prober, const std::string& python, const ExaminedFramework& examined,
                                const facts::Change& change)
     : prober_(prober),
       process_(prober.supervisor(), command_for(prober, python, examined, change), prober.step_limit(),
@@ -78,7 +78,7 @@ std::optional<facts::Crash> FrameworkProbe::finish(const facts::Facts& facts, fa
   }
   if (run.count == 0 && !run.start.failed()) run.start = {Result::kError, "list", "listing the GPUs", 0, "found none"};
   framework.mapped = mapped_.empty() ? ending.mapped : mapped_;
-  framework.libcuda = sift_mapped(facts, framework.mapped, framework.name);
+  framework.libcuda = keep_cuda_libraries(facts, framework.mapped, framework.name);
   framework.signs =
       run.first_failure() != nullptr ? signs_in_output(framework.name, ending.output) : std::vector<facts::Sign>();
   return crash;

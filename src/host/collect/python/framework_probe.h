@@ -1,4 +1,4 @@
-// Tests one framework in the user's interpreter.
+// A FrameworkProbe tests one framework in the user's interpreter.
 #pragma once
 
 #include "host/collect/framework_files.h"
@@ -8,7 +8,8 @@ namespace gpuwhy::collect {
 // The import starts at once, and so can overlap the driver's probe. No GPU is touched before `finish`.
 class FrameworkProbe {
  public:
-  FrameworkProbe(Prober& prober, const std::string& python, const Examined& examined, const facts::Change& change = {});
+  FrameworkProbe(Prober& prober, const std::string& python, const ExaminedFramework& examined,
+                 const facts::Change& change = {});
   FrameworkProbe(const FrameworkProbe&) = delete;
   FrameworkProbe& operator=(const FrameworkProbe&) = delete;
   ~FrameworkProbe();

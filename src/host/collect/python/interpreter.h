@@ -1,4 +1,4 @@
-// The user's Python: which one it is, and the distributions on its path.
+// An Interpreter describes the user's Python: which one it is, and the distributions on its path.
 #pragma once
 
 #include <optional>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/requirement.h"
-#include "host/collect/prober.h"
+#include "host/collect/probes/prober.h"
 #include "host/os/root.h"
 
 namespace gpuwhy::collect {

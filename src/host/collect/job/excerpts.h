@@ -1,0 +1,13 @@
+// These functions pick the parts of a job's output that are worth keeping.
+#pragma once
+
+#include "host/trace/job/recording.h"
+
+namespace gpuwhy::collect {
+
+// Reads output of any length in fixed memory, and keeps the lines around the first few signs of each kind.
+trace::Sifter sign_sifter();
+
+bool mentions_gpu(std::string_view text);
+
+}  // namespace gpuwhy::collect

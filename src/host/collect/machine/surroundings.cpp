@@ -1,0 +1,138 @@
+// What kind of place this is, and the variables that bear on the GPU.
+#include <unistd.h>
+
+#include <array>
+
+#include "core/base/strings.h"
+#include "core/facts/visibility.h"
+#include "host/collect/machine/collectors.h"
+#include "host/os/processor.h"
+
+namespace gpuwhy::collect {
+namespace {
+
+using base::contains_any;
+
+// By exact name: NVIDIA_API_KEY and its like must never reach a report.
+constexpr std::array kVariables = {"CUDA_VISIBLE_DEVICES",
+                                   "CUDA_DEVICE_ORDER",
+                                   "CUDA_CACHE_PATH",
+                                   "CUDA_CACHE_DISABLE",
+                                   "CUDA_DISABLE_PTX_JIT",
+                                   "CUDA_MPS_PIPE_DIRECTORY",
+                                   "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
+                                   "CUDA_LAUNCH_BLOCKING",
+                                   "CUDA_MODULE_LOADING",
+                                   "NCCL_P2P_DISABLE",
+                                   "NCCL_IB_DISABLE",
+                                   "NCCL_SHM_DISABLE",
+                                   "NVIDIA_VISIBLE_DEVICES",
+                                   "NVIDIA_DRIVER_CAPABILITIES",
+                                   "LD_LIBRARY_PATH",
+                                   "LD_PRELOAD",
+                                   "SLURM_JOB_ID",
+                                   "SLURM_JOB_GPUS",
+                                   "SLURM_STEP_GPUS",
+                                   "SLURM_GPUS_ON_NODE",
+                                   "SLURM_SHARDS_ON_NODE"};
+
+void platform(const os::Root& root, const os::Environment& environment, Facts& facts) {
+  static constexpr std::array<std::pair<const char*, const char*>, 7> kFiles = {{
+      {"/.dockerenv", "container"},
+      {"/run/.containerenv", "container"},
+      {"/.singularity.d", "apptainer"},
+      {"/var/run/secrets/kubernetes.io", "kubernetes"},
+      {"/dev/dxg", "wsl"},
+      {"/etc/nv_tegra_release", "jetson"},
+      {"/etc/NIXOS", "nixos"},
+  }};
+  for (const auto& [path, id] : kFiles) {
+    if (root.exists(path)) add_sign(facts, id, std::string(path) + " exists", path);
+  }
+  for (const auto& [name, id] : {std::pair{"KUBERNETES_SERVICE_HOST", "kubernetes"},
+                                 {"container", "container"},
+                                 {"APPTAINER_CONTAINER", "apptainer"},
+                                 {"WSL_DISTRO_NAME", "wsl"}}) {
+    if (environment.contains(name)) add_sign(facts, id, std::string(name) + " is set", "environment");
+  }
+  const std::string cgroup = root.read("/proc/1/cgroup").text;
+  if (base::contains(cgroup, "kubepods")) add_sign(facts, "kubernetes", "process 1 is in a pod", "/proc/1/cgroup");
+  if (contains_any(cgroup, {"/docker", "libpod"}))
+    add_sign(facts, "container", "process 1 is in a container", "/proc/1/cgroup");
+  if (root.first_line("/run/systemd/container") == "lxc")
+    add_sign(facts, "lxc", "an LXC container", "/run/systemd/container");
+  const std::string release = root.first_line("/proc/sys/kernel/osrelease");
+  facts.driver.kernel_release.add(release, {"/proc/sys/kernel/osrelease"});
+  if (base::contains(base::lower(release), "microsoft"))
+    add_sign(facts, "wsl", "kernel " + release, "/proc/sys/kernel/osrelease");
+
+  const std::string maker = root.first_line("/sys/class/dmi/id/sys_vendor");
+  if (contains_any(maker, {"QEMU", "VMware", "Google", "Amazon", "Microsoft", "Xen", "innotek", "OpenStack"})) {
+    add_sign(facts, "virtual-machine", "made by " + maker, "/sys/class/dmi/id/sys_vendor");
+  }
+  if (maker == "Google" && facts.find_sign("kubernetes") != nullptr)
+    add_sign(facts, "gke", "a pod on Google's cloud", "/sys/class/dmi/id/sys_vendor");
+  if (facts.find_sign("kubernetes") != nullptr && root.exists("/run/nvidia/driver")) {
+    add_sign(facts, "gpu-operator", "the driver's files are under /run", "/run");
+  }
+  if (facts.find_sign("kubernetes") != nullptr && root.exists("/dev/mem"))
+    add_sign(facts, "privileged", "/dev/mem exists", "/dev");
+  for (const char* id : {"kubernetes", "apptainer", "lxc"}) {
+    if (const auto* sign = facts.find_sign(id)) add_sign(facts, "container", sign->text, sign->origin.source);
+  }
+}
+
+// The host's distribution decides the fixes, and a container shows only its own.
+void distribution(const os::Root& root, Facts& facts) {
+  if (facts.find_sign("container") != nullptr) return;
+  std::string ids;
+  for (const std::string& line : base::words(root.read("/etc/os-release").text, "\n")) {
+    if (base::starts_with_any(line, {"ID=", "ID_LIKE="})) ids += line + " ";
+  }
+  for (const auto& [name, id] : {std::pair{"ubuntu", "distro-ubuntu"},
+                                 {"debian", "distro-debian"},
+                                 {"rhel", "distro-rhel"},
+                                 {"fedora", "distro-rhel"},
+                                 {"suse", "distro-suse"},
+                                 {"arch", "distro-arch"}}) {
+    if (!base::contains(ids, name)) continue;
+    add_sign(facts, id, name, "/etc/os-release");
+    return;
+  }
+}
+
+void intermediaries(const os::Root& root, Facts& facts) {
+  facts.process.system_preloads = base::words(root.read("/etc/ld.so.preload").text, " \t\n:");
+  const auto note = [&](const std::vector<std::string>& preloads, const char* source) {
+    for (const std::string& preload : preloads) {
+      add_sign(facts, facts::is_sharing_hook(preload) ? "sharing-hook" : "preload", preload + " is preloaded", source);
+    }
+  };
+  note(facts.process.system_preloads, "/etc/ld.so.preload");
+  note(base::words(facts.variable("LD_PRELOAD").value_or(""), ": "), "LD_PRELOAD");
+  const std::string control = facts.variable("CUDA_MPS_PIPE_DIRECTORY").value_or("/tmp/nvidia-mps") + "/control";
+  const auto status = root.status(control);
+  if (status && !S_ISREG(status->st_mode)) add_sign(facts, "mps", "an MPS control socket exists", control);
+}
+
+}  // namespace
+
+void collect_surroundings(const os::Root& root, const os::Environment& environment, Facts& facts) {
+  for (const char* name : kVariables) {
+    const auto found = environment.find(name);
+    if (found != environment.end()) facts.process.environment[name].add(found->second, {"environment"});
+  }
+  // The device plugin can name a pod's GPUs by files, and then the variable names their folder.
+  const std::string folder = "/var/run/nvidia-container-devices";
+  if (const auto names = root.list(folder); !names.empty() && facts.variable("NVIDIA_VISIBLE_DEVICES") == folder) {
+    facts.process.environment.erase("NVIDIA_VISIBLE_DEVICES");
+    facts.process.environment["NVIDIA_VISIBLE_DEVICES"].add(base::join(names, ","), {folder});
+  }
+  if (geteuid() == 0) add_sign(facts, "root", "the user is root", "geteuid");
+  if (os::kElfMachine == EM_AARCH64) add_sign(facts, "arm", "an Arm processor", "the build");
+  platform(root, environment, facts);
+  distribution(root, facts);
+  intermediaries(root, facts);
+}
+
+}  // namespace gpuwhy::collect

@@ -1,0 +1,15 @@
+// These functions read what a framework or the user's program had mapped and printed.
+#pragma once
+
+#include "core/facts/facts.h"
+
+namespace gpuwhy::collect {
+
+// Keeps CUDA's libraries only. Gives the libcuda among them, if that is not the one that the driver's probe loaded.
+std::optional<facts::Library> keep_cuda_libraries(const facts::Facts& facts, std::vector<std::string>& mapped,
+                                                  const std::string& by);
+
+// The signs in what a program on this machine printed.
+std::vector<facts::Sign> signs_in_output(const std::string& name, std::string_view output);
+
+}  // namespace gpuwhy::collect
