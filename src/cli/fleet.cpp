@@ -64,7 +64,7 @@ NodeVerdict from_messages(const std::string& node, const std::string& messages) 
   text::Reader(facts).read_fetched("the cluster", messages);
   const NodeVerdict verdict = compare::judge_node(node, facts);
   // These come from the image that was chosen for the visit.
-  const bool is_images = base::is_one_of(verdict.cause, {"driver-too-old", "libcuda-shadowed"});
+  const bool is_images = !verdict.cause.empty() && knowledge::cause(verdict.cause).may_come_from_image;
   return verdict.state == NodeState::kFault && !is_images
              ? verdict
              : NodeVerdict{node, NodeState::kUnreachable, "", facts::without_secrets(messages)};

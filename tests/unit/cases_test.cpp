@@ -47,13 +47,10 @@ TEST(Cases, EachGetsItsAnswer) {
 }
 
 TEST(Cases, CoverEveryCause) {
-  // Only `run`, `lint` and `pod` can name these.
-  std::set<std::string> covered = {
-      "program-crash",         "framework-replaced",          "gpus-all-allocated",    "gpu-node-tainted",
-      "gpu-node-not-selected", "gpu-node-unavailable",        "gpu-resource-misnamed", "gpu-marked-unhealthy",
-      "pod-held-by-gate",      "pod-waits-for-other-resource"};
+  std::set<std::string> covered;
   for (const TextCase& one : text_cases()) covered.insert(one.wanted);
-  for (const auto& cause : knowledge::causes()) EXPECT_THAT(covered, testing::Contains(cause.id));
+  for (const auto& cause : knowledge::causes())
+    EXPECT_EQ(covered.contains(cause.id), cause.found_only_by.empty()) << cause.id;
 }
 
 }  // namespace

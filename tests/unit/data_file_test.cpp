@@ -18,7 +18,7 @@ namespace {
 // A file is parsed when it is first needed. Each line has the start of a path, and a call that needs those files.
 const std::vector<std::pair<std::string_view, std::function<void()>>> kFirstUses = {
     {"causes/", [] { std::ranges::for_each(causes(), page); }},
-    {"clues", clues},
+    {"clues.toml", clues},
     {"notes.toml", notes},
     {"signs/", sign_kinds},
     {"steps.toml", questions},
@@ -28,7 +28,6 @@ const std::vector<std::pair<std::string_view, std::function<void()>>> kFirstUses
      [] {
        for (const std::string_view framework : kFrameworks) builds_of(framework);
      }},
-    {"tables/causes.tsv", causes},
     {"tables/cuda.tsv", cuda_releases},
     {"tables/cuda_images.tsv", [] { cuda_image(Version(12, 4), true, std::nullopt); }},
     {"tables/gpu_names.tsv", [] { sm_of_name("T4"); }},

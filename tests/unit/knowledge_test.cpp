@@ -23,20 +23,13 @@ void expect_compile(const std::vector<base::Pattern>& patterns, const std::optio
 }
 
 TEST(Signs, AreWellFormed) {
-  std::set<std::string> ids;
   for (const SignKind& kind : sign_kinds()) {
     SCOPED_TRACE(kind.id);
-    EXPECT_TRUE(ids.insert(kind.id).second);
     expect_compile(kind.messages, kind.unless);
     expect_compile(kind.phrases, kind.unless);
     for (const std::string& id : kind.implies) EXPECT_NO_THROW(sign_kind(id));
     for (const std::string& id : kind.cleared_by) EXPECT_NO_THROW(sign_kind(id));
-    int sum = 0;
-    for (const auto& [id, share] : kind.candidates) {
-      EXPECT_NE(find_cause(id), nullptr) << id;
-      sum += share;
-    }
-    EXPECT_LE(sum, 100);
+    EXPECT_TRUE(!kind.unknown || !kind.candidates.empty());
   }
 }
 

@@ -61,8 +61,7 @@ std::vector<Fix> advice_for_text(const Situation& seen, const Finding& finding) 
     if (!knowledge::framework_of(package.name).empty() && seen.package(package.name) == &package)
       named.push_back(&package);
   }
-  const bool is_builds = base::is_one_of(
-      finding.cause, {"cpu-only-build", "gpu-too-new-for-build", "gpu-too-old-for-build", "driver-too-old"});
+  const bool is_builds = knowledge::cause(finding.cause).another_build_cures;
   // A failure in what the user compiles, or in another program, is not mended by another build of the framework.
   if (!is_builds || named.size() != 1 || !finding.is_committed_fault() || seen.has("compiling")) return {};
   const auto* build = knowledge::default_build(knowledge::framework_of(named.front()->name), named.front()->version);
@@ -130,12 +129,10 @@ void add_fixes(const Situation& seen, Finding& finding, bool is_first) {
   if (is_first) add_way_round(seen, finding);
 
   const bool is_own_admin = seen.has("root") && !seen.has("container");
-  const bool is_admins_job =
-      knowledge::cause(finding.cause).layer <= knowledge::Layer::kKernel ||
-      (!finding.fixes.empty() && finding.fixes.front().needs_admin) ||
-      base::is_one_of(finding.cause, {"device-permission-denied", "compute-mode-prohibited", "mig-not-configured",
-                                      "vgpu-unlicensed", "device-plugin-not-ready"});
-  if (is_first && finding.is_committed_fault() && !is_own_admin && is_admins_job && finding.cause != "gpu-absent" &&
+  const knowledge::Cause& cause = knowledge::cause(finding.cause);
+  const bool is_admins_job = cause.ask_admin.value_or(cause.layer <= knowledge::Layer::kKernel ||
+                                                      (!finding.fixes.empty() && finding.fixes.front().needs_admin));
+  if (is_first && finding.is_committed_fault() && !is_own_admin && is_admins_job &&
       std::ranges::any_of(finding.fixes, &Fix::needs_admin)) {
     finding.admin_message = admin_message(finding);
   }

@@ -18,10 +18,15 @@ bool names(const Answer& answer, std::string_view cause) {
   });
 }
 
+bool names_one_that(const Answer& answer, bool knowledge::Cause::*trait) {
+  return std::ranges::any_of(answer.findings, [&](const Finding& finding) {
+    return knowledge::cause(finding.cause).*trait && finding.confidence != Confidence::kPossible;
+  });
+}
+
 void on_versions(const Situation& seen, const Answer& answer, Notes& notes) {
   const auto fit = driver_fit(seen);
-  const bool versions_blamed = names(answer, "driver-too-old") || names(answer, "gpu-too-new-for-build") ||
-                               names(answer, "gpu-too-old-for-build") || names(answer, "companion-package-mismatch") ||
+  const bool versions_blamed = names_one_that(answer, &knowledge::Cause::blames_versions) ||
                                (seen.facts.source == facts::Source::kMachine && seen.has("driver-too-old-message")) ||
                                seen.has("versions-clash");
   const bool has_no_driver = seen.facts.source == facts::Source::kMachine &&
@@ -92,7 +97,7 @@ void on_machine(const Situation& seen, const Answer& answer, Notes& notes) {
         "If your program still fails, that was not reproduced here: start it with gpuwhy run -- COMMAND.");
   }
   const auto* failure = facts.probes.nvml ? facts.probes.nvml->first_failure() : nullptr;
-  if (failure != nullptr && !names(answer, "gpu-fell-off-bus") && !names(answer, "driver-bad-state")) {
+  if (failure != nullptr && !names_one_that(answer, &knowledge::Cause::explains_nvml_failure)) {
     notes.push_back(fmt::format("CUDA works, but nvidia-smi and other users of NVML may not: {}.",
                                 diagnose::describe(*failure, knowledge::Api::kNvml)));
   }

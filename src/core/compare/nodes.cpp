@@ -22,9 +22,8 @@ bool fails_by_own_variables(const facts::Facts& facts) {
 }
 
 bool is_visitors_own(const facts::Facts& facts, const Finding& finding) {
-  return base::is_one_of(finding.cause, {"visible-devices-hides-gpu", "job-has-no-gpu", "container-has-no-gpu",
-                                         "container-capability-missing"}) ||
-         (fails_by_own_variables(facts) && knowledge::cause(finding.cause).layer > knowledge::Layer::kKernel);
+  const knowledge::Cause& cause = knowledge::cause(finding.cause);
+  return cause.belongs_to_job || (fails_by_own_variables(facts) && cause.layer > knowledge::Layer::kKernel);
 }
 
 // The node's own fault if it has one, else the first finding that is not about being busy.
@@ -52,9 +51,7 @@ void count_tried(const facts::Facts& facts, NodeVerdict& verdict) {
 
 }  // namespace
 
-bool is_only_busy(std::string_view cause) {
-  return base::is_one_of(cause, {"compute-mode-exclusive-busy", "gpu-memory-held", "gpus-all-allocated"});
-}
+bool is_only_busy(std::string_view cause) { return knowledge::cause(cause).only_busy; }
 
 NodeState state_of(const facts::Facts& facts, const advice::Answer& answer) {
   const Finding* first = first_real(facts, answer);

@@ -8,7 +8,7 @@ namespace {
 
 using Table = std::map<std::string, Odds>;
 
-// Against shares that add up to 100.
+// These stand against shares of at most 100.
 constexpr double kSupportedWeight = 500;
 constexpr double kDirectWeight = 2500;
 constexpr double kCertainWeight = 20000;
@@ -65,14 +65,16 @@ std::map<std::string, double> probabilities(const Situation& seen, const knowled
                                             const Table& table) {
   constexpr double kAlwaysUnknown = 2;
   std::map<std::string, double> result;
-  double unlisted = 100;
+  double unknown = symptom.unknown_share();
   double sum = 0;
   for (const auto& [cause, share] : symptom.candidates) {
-    if (knowledge::cause(cause).layer > highest_layer_in_play(seen)) continue;
-    unlisted -= share;
-    sum += result[cause] = weight(table.at(cause), share);
+    if (knowledge::cause(cause).layer > highest_layer_in_play(seen)) {
+      unknown += share;
+    } else {
+      sum += result[cause] = weight(table.at(cause), share);
+    }
   }
-  for (auto& [cause, value] : result) value /= sum + std::max(unlisted, kAlwaysUnknown);
+  for (auto& [cause, value] : result) value /= sum + std::max(unknown, kAlwaysUnknown);
   return result;
 }
 

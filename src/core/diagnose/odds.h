@@ -1,4 +1,4 @@
-// How probable each cause is, given the symptoms and the verdicts.
+// weigh() works out how probable each cause is, given the symptoms and the verdicts.
 #pragma once
 
 #include <map>

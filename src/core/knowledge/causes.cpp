@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "core/base/strings.h"
+#include "core/knowledge/cause_files.h"
 
 namespace gpuwhy::knowledge {
 namespace {
@@ -30,10 +31,14 @@ std::string_view layer_name(Layer layer) { return kLayerNames.at(static_cast<siz
 const std::vector<Cause>& causes() {
   static const auto all = [] {
     std::vector<Cause> list;
-    for (const Row& row : read_rows("causes", {"id", "layer", "residual", "explains"})) {
-      const auto layer = std::ranges::find(kLayerNames, row.text("layer")) - kLayerNames.begin();
-      list.push_back({row.text("id"), static_cast<Layer>(layer), row.text("residual") == "yes"});
-      if (row.text("explains") != "-") list.back().explains = base::words(row.text("explains"));
+    for (const CauseFile& file : cause_files()) list.push_back(file.cause);
+    for (const CauseFile& file : cause_files()) {
+      for (const std::string& id : file.explained_by) {
+        const auto root = std::ranges::find(list, id, &Cause::id);
+        if (root == list.end())
+          throw std::logic_error("data/" + std::string(file.cause.page_source.name) + ": `" + id + "` is not a cause");
+        root->explains.push_back(file.cause.id);
+      }
     }
     return list;
   }();
@@ -53,11 +58,8 @@ const Cause& cause(std::string_view id) {
 
 const Page& page(const Cause& cause) {
   static std::map<std::string, Page> pages;
-  if (!pages.contains(cause.id)) {
-    read_documents("causes/" + std::string(layer_name(cause.layer)), [](const Entry& file) {
-      for (const Entry& entry : file.entries("cause")) pages.emplace(entry.text("id"), read_page(entry));
-    });
-  }
+  if (!pages.contains(cause.id))
+    read_document(cause.page_source, [&](const Entry& document) { pages.emplace(cause.id, read_page(document)); });
   return pages.at(cause.id);
 }
 

@@ -1,21 +1,28 @@
 #include "core/knowledge/clues.h"
 
+#include <array>
+
+#include "core/knowledge/cause_files.h"
+
 namespace gpuwhy::knowledge {
+
+Clue read_clue(const Entry& entry, std::vector<std::string> causes) {
+  // In the order of Stance. Only a rule in C++ can be certain.
+  constexpr std::array<std::string_view, 5> kStances = {"excludes", "doubts", "favours", "supports", "shows"};
+  const auto index = std::ranges::find(kStances, entry.text("stance")) - kStances.begin();
+  if (index == std::ssize(kStances)) entry.refuse("stance", "must be excludes, doubts, favours, supports or shows");
+  Clue clue{std::move(causes), static_cast<Stance>(index), Condition::from(entry), entry.text("why")};
+  if (clue.causes.empty()) entry.refuse("causes", "is missing");
+  if (clue.stance >= Stance::kFavours && clue.why.empty()) entry.refuse("why", "is missing");
+  return clue;
+}
 
 const std::vector<Clue>& clues() {
   static const auto all = [] {
     std::vector<Clue> list;
-    read_documents("clues/", [&](const Entry& file) {
-      for (const Entry& entry : file.entries("clue")) {
-        for (const auto& [key, stance] : {std::pair{"excludes", Stance::kExcludes},
-                                          {"doubts", Stance::kDoubts},
-                                          {"favours", Stance::kFavours},
-                                          {"supports", Stance::kSupports},
-                                          {"shows", Stance::kShows}}) {
-          if (entry.list(key).empty()) continue;
-          list.push_back({entry.list(key), stance, Condition::from(entry), entry.text("why")});
-        }
-      }
+    for (const CauseFile& file : cause_files()) list.insert(list.end(), file.clues.begin(), file.clues.end());
+    read_documents("clues.toml", [&](const Entry& file) {
+      for (const Entry& entry : file.entries("clue")) list.push_back(read_clue(entry, entry.list("causes")));
     });
     return list;
   }();
@@ -25,7 +32,7 @@ const std::vector<Clue>& clues() {
 const std::vector<Note>& notes() {
   static const auto all = [] {
     std::vector<Note> list;
-    read_documents("notes", [&](const Entry& file) {
+    read_documents("notes.toml", [&](const Entry& file) {
       for (const Entry& entry : file.entries("note")) {
         list.push_back({Condition::from(entry), entry.text("text")});
       }
@@ -38,7 +45,7 @@ const std::vector<Note>& notes() {
 const std::vector<Question>& questions() {
   static const auto all = [] {
     std::vector<Question> list;
-    read_documents("steps", [&](const Entry& file) {
+    read_documents("steps.toml", [&](const Entry& file) {
       for (const Entry& entry : file.entries("step")) {
         list.push_back({Condition::from(entry), entry.list("separates"), {entry.text("text"), entry.text("command")}});
       }

@@ -1,4 +1,5 @@
-// What a combination of signs means: data/clues/, data/notes.toml and data/steps.toml.
+// Clues, notes and questions say what a combination of signs means. They come from the causes' files, data/clues.toml,
+// data/notes.toml and data/steps.toml.
 #pragma once
 
 #include <string>
@@ -38,6 +39,9 @@ struct Question {
   Step step;
 };
 
+Clue read_clue(const Entry& entry, std::vector<std::string> causes);
+
+// A cause's own clues come before the shared ones, and a report quotes them in this order.
 const std::vector<Clue>& clues();
 const std::vector<Note>& notes();
 const std::vector<Question>& questions();

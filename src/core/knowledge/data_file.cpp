@@ -89,6 +89,8 @@ const T* Entry::find(std::string_view key, std::string_view type) const {
   return &std::get<T>(found->content);
 }
 
+bool Entry::has(std::string_view key) const { return std::ranges::count(values_, key, &Value::key) > 0; }
+
 std::string Entry::text(std::string_view key) const {
   const auto* found = find<std::string>(key, "a string");
   return found == nullptr ? std::string() : *found;

@@ -17,6 +17,7 @@ namespace gpuwhy::knowledge {
 // A TOML table. A key that is not there reads as empty, and a value of another type than was asked for is an error.
 class Entry {
  public:
+  bool has(std::string_view key) const;
   std::string text(std::string_view key) const;
   bool flag(std::string_view key) const;
   // The key must be there.

@@ -1,25 +1,43 @@
 #include "core/knowledge/signs.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <stdexcept>
 
 #include "core/base/strings.h"
-#include "core/knowledge/data_file.h"
+#include "core/knowledge/cause_files.h"
 
 namespace gpuwhy::knowledge {
 namespace {
 
+void add_candidates(std::vector<SignKind>& kinds) {
+  std::map<std::string_view, SignKind*> by_id;
+  for (SignKind& kind : kinds) {
+    if (!by_id.emplace(kind.id, &kind).second) throw std::logic_error("data/ defines the sign " + kind.id + " twice");
+  }
+  for (const CauseFile& file : cause_files()) {
+    for (const auto& [symptom, share] : file.shares) {
+      const auto found = by_id.find(symptom);
+      if (found == by_id.end())
+        throw std::logic_error(fmt::format("data/{}: `{}` is not a sign", file.cause.page_source.name, symptom));
+      found->second->candidates[file.cause.id] = share;
+    }
+  }
+}
+
+}  // namespace
+
 SignKind read_sign(const Entry& entry) {
   SignKind kind{entry.text("id"), entry.patterns("match"), entry.patterns("words"), entry.regex("unless"),
                 entry.list("is")};
-  const Entry& shares = entry.table("candidates");
-  for (const std::string& cause : shares.keys()) kind.candidates[cause] = shares.number(cause);
+  if (entry.has("unknown")) kind.unknown = entry.number("unknown");
   kind.faint = entry.flag("faint");
   kind.vague = entry.flag("vague") || kind.faint;
   kind.conclusive = entry.flag("conclusive");
   kind.cleared_by = entry.list("cleared_by");
   kind.note = entry.text("note");
-  if (kind.is_symptom() && entry.text("source").empty())
+  if ((kind.vague || kind.unknown || entry.has("share")) && entry.text("source").empty())
     entry.refuse("source", "is missing from the symptom " + kind.id);
   for (const auto& [key, api] : {std::pair{"cuda", Api::kCuda}, {"nvml", Api::kNvml}}) {
     const Entry& names = entry.table(key);
@@ -33,7 +51,11 @@ SignKind read_sign(const Entry& entry) {
   return kind;
 }
 
-}  // namespace
+int SignKind::unknown_share() const {
+  int rest = 100;
+  for (const auto& [cause, share] : candidates) rest -= share;
+  return unknown.value_or(std::max(rest, 0));
+}
 
 bool SignKind::shows_trouble() const {
   return is_symptom() ||
@@ -46,6 +68,8 @@ const std::vector<SignKind>& sign_kinds() {
     read_documents("signs/", [&](const Entry& file) {
       for (const Entry& entry : file.entries("sign")) list.push_back(read_sign(entry));
     });
+    for (const CauseFile& file : cause_files()) list.insert(list.end(), file.signs.begin(), file.signs.end());
+    add_candidates(list);
     return list;
   }();
   return all;

@@ -1,4 +1,5 @@
-// Symptoms, circumstances and harmless noise: data/signs/. docs/knowledge.md describes the keys.
+// A sign is something that can be seen: a symptom, a circumstance or harmless noise. Signs are defined in data/signs/
+// and in the causes' files, and docs/knowledge.md describes the keys.
 #pragma once
 
 #include <map>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "core/base/pattern.h"
+#include "core/knowledge/data_file.h"
 
 namespace gpuwhy::knowledge {
 
@@ -19,7 +21,8 @@ struct SignKind {
   std::vector<base::Pattern> phrases;   // what people say
   std::optional<base::Regex> unless;    // a line that only looks like it
   std::vector<std::string> implies;
-  std::map<std::string, int> candidates;  // causes, by percentage of cases; the rest is for causes unknown to us
+  std::map<std::string, int> candidates;  // the causes that list it as a symptom, with their shares
+  std::optional<int> unknown;             // the share of causes that gpuwhy does not know, if its entry states one
   bool vague = false;                     // it says that something fails, and little more
   bool faint = false;                     // the failure may have nothing to do with the GPU, so it decides nothing
   bool conclusive = false;                // the message allows no other cause
@@ -30,7 +33,11 @@ struct SignKind {
   bool is_symptom() const { return vague || !candidates.empty(); }
   // It is a symptom or implies one.
   bool shows_trouble() const;
+  // A stated one does not shrink when a cause is added. Otherwise it is what the candidates leave of 100.
+  int unknown_share() const;
 };
+
+SignKind read_sign(const Entry& entry);
 
 const std::vector<SignKind>& sign_kinds();
 const SignKind& sign_kind(std::string_view id);

@@ -18,12 +18,7 @@ std::string usual_cause_of(const std::string& id) {
   return usual == kind->candidates.end() ? "" : usual->first;
 }
 
-// Unlike a module that did not build, which is still why the next boot fails.
-bool ends_with_boot(const std::string& cause) {
-  return base::is_one_of(cause,
-                         {"gpu-fell-off-bus", "driver-bad-state", "driver-release-bug", "driver-version-mismatch",
-                          "uvm-unavailable", "gpu-memory-held", "program-kernel-fault"});
-}
+bool ends_with_boot(const std::string& cause) { return !cause.empty() && knowledge::cause(cause).ends_with_boot; }
 
 bool is_inside(const Section* section) { return section != nullptr && section->kind >= Section::Kind::kContainer; }
 
@@ -31,18 +26,15 @@ bool is_inside(const Section* section) { return section != nullptr && section->k
 bool disproves(const Sign& good, const Section& question, const Sign& bad, const Section& turn) {
   const std::string cause = usual_cause_of(bad.id);
   if (cause.empty() || good.origin.strength == facts::Strength::kProse) return false;
-  const bool stops_the_driver =
-      base::is_one_of(cause, {"gpu-absent", "gpu-fell-off-bus", "gpu-init-failed", "driver-not-installed",
-                              "driver-module-not-built", "secure-boot-blocks-module", "gpu-held-by-other-driver",
-                              "wrong-module-flavor", "driver-version-mismatch", "container-toolkit-missing"});
+  const bool stops_the_driver = knowledge::cause(cause).stops_driver;
   if (good.id != "cuda-works") return good.id == "smi-works" && stops_the_driver;
   // Each framework is built with CUDA or without, so only its own word counts.
   const auto names_torch = [](const std::string& text) { return base::contains(base::lower(text), "torch"); };
   if (cause == "cpu-only-build")
     return names_torch(bad.text) && names_torch(question.command) && names_torch(turn.command);
   // Short of a reboot, it takes the same program to show that what stopped only that program is gone.
-  const bool stops_cuda = base::is_one_of(cause, {"uvm-unavailable", "driver-bad-state", "fabric-manager-not-ready"}) ||
-                          knowledge::cause(cause).layer == knowledge::Layer::kAccess;
+  const bool stops_cuda =
+      knowledge::cause(cause).stops_cuda || knowledge::cause(cause).layer == knowledge::Layer::kAccess;
   return turn.kind == Section::Kind::kCure ? stops_the_driver && base::contains(bad.text, "NVML")
                                            : stops_the_driver || stops_cuda;
 }

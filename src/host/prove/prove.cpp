@@ -13,10 +13,7 @@ bool is_beyond_the_environment(const facts::Facts& facts) {
   if (diagnosis.findings.empty() || diagnosis.findings.front().confidence < diagnose::Confidence::kCertain)
     return false;
   const diagnose::Finding& first = diagnosis.findings.front();
-  const knowledge::Layer layer = knowledge::cause(first.cause).layer;
-  return first.severity == diagnose::Severity::kFault && layer != knowledge::Layer::kLibraries &&
-         (layer != knowledge::Layer::kDriver || first.cause == "driver-too-old") &&
-         !base::is_one_of(first.cause, {"visible-devices-hides-gpu", "gpu-fell-off-bus"});
+  return first.severity == diagnose::Severity::kFault && !knowledge::cause(first.cause).environment_may_cure;
 }
 
 bool cure_framework(Experimenter& experimenter) {

@@ -1,4 +1,4 @@
-// The rules that are data: data/clues/.
+// Clues are the rules that are data, in the causes' files and in data/clues.toml.
 #include <algorithm>
 
 #include "core/diagnose/verdict.h"

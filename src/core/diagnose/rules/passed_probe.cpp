@@ -1,21 +1,11 @@
 // What it means that the driver's probe passed where a framework or the user's program failed.
 #include <fmt/format.h>
 
-#include "core/base/strings.h"
 #include "core/diagnose/case/describe.h"
 #include "core/diagnose/verdict.h"
 
 namespace gpuwhy::diagnose {
 namespace {
-
-// These can strike one program and spare the next.
-bool is_selective(std::string_view cause) {
-  return base::is_one_of(cause, {"driver-bad-state", "driver-release-bug", "driver-too-old", "gpu-memory-fault",
-                                 "gpu-memory-held", "gpu-fell-off-bus", "gpu-link-degraded", "gpu-throttled",
-                                 "compute-mode-exclusive-busy", "compute-mode-prohibited", "address-space-limited",
-                                 "preloaded-library-interferes", "environment-variable-interferes",
-                                 "jit-cache-unusable", "vgpu-unsupported", "vgpu-unlicensed", "mig-not-configured"});
-}
 
 const facts::Library* other_libcuda(const Facts& facts) {
   if (facts.job.program && facts.job.program->libcuda) return &*facts.job.program->libcuda;
@@ -37,10 +27,9 @@ void judge_passed_probe(const Situation& seen, Verdicts& verdicts) {
     if (cause.layer > knowledge::Layer::kDevice || cause.id == suspect || is_programs_doing) continue;
     // Only a program that wants more of the driver than libcuda.so.1 can miss a part of it.
     const bool is_part_missing =
-        base::is_one_of(cause.id, {"driver-library-not-found", "container-capability-missing"}) &&
-        seen.has_any({"libcuda-missing", "video-library-missing", "jit-compiler-missing"});
+        cause.hides_driver_parts && seen.has_any({"libcuda-missing", "video-library-missing", "jit-compiler-missing"});
     const bool stays = is_part_missing || (seen.has("crash-in-driver") && cause.residual);
-    if (!stays) verdicts.push_back({cause.id, is_selective(cause.id) ? Stance::kDoubts : Stance::kExcludes});
+    if (!stays) verdicts.push_back({cause.id, cause.selective ? Stance::kDoubts : Stance::kExcludes});
   }
   const facts::Library* working = seen.loaded(kLibcuda);
   if (other == nullptr || working == nullptr) return;
