@@ -1,6 +1,7 @@
 """Describes a machine with simulated GPUs, and runs the release binary on it in namespaces of its own."""
 
 import functools
+import hashlib
 import os
 import pickle
 import platform
@@ -26,6 +27,17 @@ USER = 1000
 GIVE_UP_SECONDS = 300
 VERSION_PLACEHOLDER = b"?" * 16
 MERGED_INTO_USR = ("bin", "sbin", "lib", "lib64")
+# Below /usr: what a real GPU machine, or a CUDA toolkit, would leak into the staged one.
+LEAKS = (
+    "bin/nvidia-*",
+    "bin/nvcc",
+    "lib*/libcuda*",
+    "lib*/libnvidia*",
+    "lib/*/libcuda*",
+    "lib/*/libnvidia*",
+    "lib/*/libcublas*",
+    "lib/*/libcudnn*",
+)
 
 Place = Literal["host", "docker", "podman", "pod"]
 
@@ -134,6 +146,8 @@ class Machine:
             stdin=stdin,
             repeat=repeat,
             context_log=CONTEXT_LOG,
+            hidden=_leaks(),
+            loader_cache=_loader_cache_for(self._entries),
             privileged=privileged,
         )
         staged = _stage(plan)
@@ -202,7 +216,9 @@ def working_machine(
 @functools.cache
 def staging_obstacle() -> str | None:
     """Why no machine can be staged here, found by staging the smallest one."""
-    trial = _stage(Plan(_base_system(), ["/bin/true"], {}, "/", 0, b"", 1, CONTEXT_LOG, os.geteuid() == 0))
+    entries = _base_system()
+    cache = _loader_cache_for(entries)
+    trial = _stage(Plan(entries, ["/bin/true"], {}, "/", 0, b"", 1, CONTEXT_LOG, _leaks(), cache, os.geteuid() == 0))
     if trial.returncode == 0:
         return None
     return f"no usable mount namespaces: {trial.stderr.decode().strip().splitlines()[-1]}"
@@ -217,6 +233,26 @@ def _stage(plan: Plan) -> subprocess.CompletedProcess[bytes]:
         return subprocess.run(
             command, input=pickle.dumps(plan), capture_output=True, timeout=GIVE_UP_SECONDS, check=False
         )
+
+
+@functools.cache
+def _leaks() -> list[str]:
+    return [str(path.relative_to("/usr")) for pattern in LEAKS for path in Path("/usr").glob(pattern)]
+
+
+def _loader_cache_for(entries: dict[str, Entry]) -> str:
+    """Names a file by all that ldconfig could read: its settings, the libraries, and the ways that lead to them."""
+    seen = {
+        path: entry
+        for path, entry in entries.items()
+        if (isinstance(entry, Link | Shared) or ".so" in path) and not path.endswith(".scenario")
+    }
+    return f"{_loader_caches().name}/{hashlib.sha1(pickle.dumps(seen)).hexdigest()}"
+
+
+@functools.cache
+def _loader_caches() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="gpuwhy-loader-caches-")
 
 
 def _base_system() -> dict[str, Entry]:

@@ -13,17 +13,6 @@ MS_REC = 0x4000
 REAL_PROC = "/.proc"
 PIDS_PER_RUN = 256
 BASIC_DEVICES = ("null", "zero", "full", "random", "urandom")
-# Below /usr: what a real GPU machine, or a CUDA toolkit, would leak into the staged one.
-LEAKS = (
-    "bin/nvidia-*",
-    "bin/nvcc",
-    "lib*/libcuda*",
-    "lib*/libnvidia*",
-    "lib/*/libcuda*",
-    "lib/*/libnvidia*",
-    "lib/*/libcublas*",
-    "lib/*/libcudnn*",
-)
 REPLACED = ("local", "src", "lib/modules", "lib/modprobe.d")
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -37,7 +26,7 @@ def build(scratch: Path, plan: Plan) -> Path:
     # Links come last: an absolute one leads out of the new root, and nothing may be written through it.
     for path, entry in sorted(plan.entries.items(), key=lambda item: (isinstance(item[1], Link), item[0])):
         _create(root, root / path.lstrip("/"), entry, plan.privileged)
-    _overlay_usr(root, upper, work)
+    _overlay_usr(root, upper, work, plan.hidden)
     _fill_proc(root, PIDS_PER_RUN * (plan.repeat + 8))
 
     shared = {path: entry.source for path, entry in plan.entries.items() if isinstance(entry, Shared)}
@@ -48,8 +37,20 @@ def build(scratch: Path, plan: Plan) -> Path:
         _mount(f"/dev/{name}", root / "dev" / name, flags=MS_BIND)
     _mount(str(root), root, flags=MS_BIND | MS_REC)  # so that / appears in the mount table
     if "/etc/ld.so.cache" not in plan.entries:
-        subprocess.run(["/sbin/ldconfig", "-X", "-i", "-r", root], check=True)
+        _add_loader_cache(root, Path(plan.loader_cache))
     return root
+
+
+def _add_loader_cache(root: Path, kept: Path) -> None:
+    cache = root / "etc/ld.so.cache"
+    if kept.exists():
+        cache.write_bytes(kept.read_bytes())
+        return
+    subprocess.run(["/sbin/ldconfig", "-X", "-i", "-r", root], check=True)
+    # Another thread may be staging the same libraries, and must not find half a file.
+    draft = kept.with_name(root.parent.name)
+    draft.write_bytes(cache.read_bytes())
+    draft.rename(kept)
 
 
 def _mount(source: str, target: Path, kind: str = "", flags: int = 0, options: str = "") -> None:
@@ -58,7 +59,7 @@ def _mount(source: str, target: Path, kind: str = "", flags: int = 0, options: s
 
 
 def _create(root: Path, path: Path, entry: Entry, privileged: bool) -> None:
-    if not path.parent.resolve().is_relative_to(root):
+    if not f"{os.path.realpath(path.parent)}/".startswith(f"{root}/"):
         raise ValueError(f"{path} lies behind a link that leaves the staged machine")
     path.parent.mkdir(parents=True, exist_ok=True)
     match entry:
@@ -83,12 +84,12 @@ def _create(root: Path, path: Path, entry: Entry, privileged: bool) -> None:
             path.chmod(mode)
 
 
-def _overlay_usr(root: Path, upper: Path, work: Path) -> None:
+def _overlay_usr(root: Path, upper: Path, work: Path, hidden: list[str]) -> None:
     """Lays the staged /usr over the real one, which supplies libc and a shell."""
     usr = root / "usr"
     for name in REPLACED:
         (usr / name).mkdir(parents=True, exist_ok=True)
-    for leak in (path.relative_to("/usr") for pattern in LEAKS for path in Path("/usr").glob(pattern)):
+    for leak in hidden:
         if not os.path.lexists(usr / leak):
             (usr / leak).parent.mkdir(parents=True, exist_ok=True)
             os.mknod(usr / leak, stat.S_IFCHR, os.makedev(0, 0))  # overlayfs reads this as "deleted"

@@ -1,30 +1,28 @@
-"""What machine.py hands to stage.py inside the namespaces, and what comes back."""
+"""What machine.py hands to stage.py inside the namespaces, and what comes back.
+
+These are named tuples, which load faster than dataclasses: each staged run imports them anew.
+"""
 
 import json
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 
-@dataclass(frozen=True)
-class File:
+class File(NamedTuple):
     content: bytes
     mode: int = 0o644
     owner: int = 0
 
 
-@dataclass(frozen=True)
-class Folder:
+class Folder(NamedTuple):
     mode: int = 0o755
     owner: int = 0
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     target: str
 
 
-@dataclass(frozen=True)
-class Node:
+class Node(NamedTuple):
     """A character device."""
 
     major: int
@@ -33,8 +31,7 @@ class Node:
     group: int = 0
 
 
-@dataclass(frozen=True)
-class Shared:
+class Shared(NamedTuple):
     """A file or folder of the real machine, mounted in rather than copied."""
 
     source: str
@@ -43,8 +40,7 @@ class Shared:
 Entry = File | Folder | Link | Node | Shared
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     entries: dict[str, Entry]
     command: list[str]
     env: dict[str, str]
@@ -53,11 +49,12 @@ class Plan:
     stdin: bytes
     repeat: int
     context_log: str
+    hidden: list[str]  # real files below /usr that the machine must not have
+    loader_cache: str  # the real file that keeps ld.so.cache between machines with the same libraries
     privileged: bool  # real root, as opposed to root of a user namespace
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     """Output and exit status are those of the last repeat; contexts and leftovers add up over all."""
 
     exit_status: int
