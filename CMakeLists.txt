@@ -9,6 +9,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(GPUWHY_STATIC "Link the main program statically" ON)
 option(GPUWHY_WERROR "Treat compiler warnings as errors" OFF)
 option(GPUWHY_UNITY "Compile each part as one file: quicker from cold, slower after one edit" ON)
+option(GPUWHY_JOINED "Compile src/core and src/host as one file each: quicker still, but the arrows go unchecked" OFF)
 option(GPUWHY_TESTS "Build the tests" OFF)
 set(GPUWHY_SANITIZERS "" CACHE STRING "Sanitizer flags for everything but the probe and the simulator")
 set(GPUWHY_PROBE_SYSROOT "" CACHE PATH "Link the probe against the glibc in this sysroot")
@@ -16,6 +17,7 @@ set(GPUWHY_GLIBC "" CACHE PATH "Link the main program with the libc.a in this fo
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Joined.cmake)
 include(cmake/Part.cmake)
 
 add_library(gpuwhy_warnings INTERFACE)

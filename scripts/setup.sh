@@ -20,6 +20,12 @@ quietly() {
   }
 }
 
+# stage NAME COMMAND...: runs the command and prints its time. The subshell keeps that of other jobs out.
+stage() (
+  TIMEFORMAT="$1: %0R s, and %0U + %0S s of processor time"
+  time "${@:2}"
+)
+
 need_packages() {
   local package missing=() as_root=()
   if ! command -v dpkg-query >/dev/null; then
@@ -46,15 +52,15 @@ need_packages() {
     apt-get install --yes --no-install-recommends -o DPkg::Lock::Timeout=120 "${missing[@]}"
 }
 
+# This and the next take more packages as arguments, so that one apt-get installs all.
 need_build_packages() {
   need_packages g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libre2-dev libdw-dev libelf-dev \
-    libtomlplusplus-dev libyaml-cpp-dev libutf8proc-dev zlib1g-dev liblzma-dev libbz2-dev libzstd-dev
+    libtomlplusplus-dev libyaml-cpp-dev libutf8proc-dev zlib1g-dev liblzma-dev libbz2-dev libzstd-dev "$@"
 }
 
 need_test_packages() {
-  need_build_packages
-  need_packages clang libclang-rt-dev libgmock-dev librapidcheck-dev python3-jsonschema python3-pytest \
-    python3-pytest-xdist python3-pip ca-certificates mandoc zsh fish
+  need_build_packages clang libclang-rt-dev libgmock-dev librapidcheck-dev python3-jsonschema python3-pytest \
+    python3-pytest-xdist python3-pip ca-certificates mandoc zsh fish "$@"
 }
 
 # need_wheels FOLDER PIP_ARGUMENT...: installs into that folder of build/tools, and again when the request changes.
@@ -73,6 +79,10 @@ need_wheels() {
 need_test_wheels() {
   need_wheels test --no-deps "${MANUAL_WHEELS[@]}" ruff==0.17.8 uv==0.13.15 nvidia-cuda-runtime-cu12==12.9.79 \
     nvidia-nvml-dev-cu12==12.9.79 nvidia-cuda-nvcc-cu11==11.8.89 nvidia-cuda-nvcc==13.5.37
+}
+
+need_linters() {
+  need_test_packages clang-14 clang-format clang-tidy mypy shellcheck && need_test_wheels
 }
 
 export GPUWHY_FRAMEWORKS=${GPUWHY_FRAMEWORKS:-$ROOT/build/frameworks}

@@ -5,6 +5,8 @@
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/sysmacros.h>
+// The macro would rename Version::major in the files that are compiled with this one.
+#undef major
 
 #include <climits>
 
@@ -89,7 +91,8 @@ bool blocks_until_done(pid_t thread, const os::SystemCall& call) {
   // Such as /dev/urandom and /dev/zero, but not /dev/kmsg.
   constexpr unsigned kLastEndlessDevice = 9;
   if (call.number == SYS_read)
-    return S_ISCHR(file->st_mode) && major(file->st_rdev) == MEM_MAJOR && minor(file->st_rdev) <= kLastEndlessDevice;
+    return S_ISCHR(file->st_mode) && gnu_dev_major(file->st_rdev) == MEM_MAJOR &&
+           minor(file->st_rdev) <= kLastEndlessDevice;
   if (call.number == SYS_sendfile && !S_ISSOCK(file->st_mode)) return false;
   return (files.number("fdinfo/" + std::to_string(call.as_int(0)), "flags", 8).value_or(O_NONBLOCK) & O_NONBLOCK) == 0;
 }

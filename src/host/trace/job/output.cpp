@@ -7,6 +7,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+// The macro would rename Version::major in the files that are compiled with this one.
+#undef major
 #include <sys/wait.h>
 #include <termios.h>
 
