@@ -26,7 +26,7 @@ add_part(core/compat USES knowledge)
 add_part(core/text USES knowledge os SEES core/plans core/compat LINKS gpuwhy_plans)
 add_part(core/plans USES compat os SEES core/text LINKS gpuwhy_text ${LIB_yaml-cpp})
 
-add_part(core/diagnose USES compat SEES core/advice LINKS gpuwhy_advice)
+add_part(core/diagnose USES compat)
 add_part(core/advice USES diagnose)
 add_part(core/compare USES advice)
 add_part(core/report USES compare)

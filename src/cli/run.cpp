@@ -8,7 +8,7 @@
 #include "cli/output.h"
 #include "cli/run_reporter.h"
 #include "cli/subject.h"
-#include "core/advice/parts.h"
+#include "core/advice/environment.h"
 #include "core/base/strings.h"
 #include "core/diagnose/case/program.h"
 #include "host/collect/job/excerpts.h"

@@ -1,7 +1,8 @@
 #include "core/advice/answer.h"
 
-#include "core/advice/corrections.h"
-#include "core/advice/parts.h"
+#include "core/advice/fixes.h"
+#include "core/advice/next_step.h"
+#include "core/advice/notes.h"
 
 namespace gpuwhy::advice {
 
@@ -10,10 +11,8 @@ Answer answer_for(const Facts& facts) {
   diagnose::Diagnosis diagnosis = diagnose::diagnose(seen);
   Answer answer{diagnosis.status};
   for (diagnose::Finding& found : diagnosis.findings) {
-    Finding& finding = answer.findings.emplace_back(Finding{std::move(found)});
-    locate(seen, finding);
-    finding.line = line_at(seen, finding.place);
-    add_fixes(seen, finding, answer.findings.size() == 1);
+    answer.findings.push_back({std::move(found)});
+    add_fixes(seen, answer.findings.back(), answer.findings.size() == 1);
   }
   answer.next_step = next_step(seen, answer);
   answer.notes = notes(seen, answer);

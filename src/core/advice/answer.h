@@ -20,8 +20,11 @@ using facts::Gpu;
 
 struct Finding : diagnose::Finding {
   std::string summary;
+  std::vector<knowledge::Fix> fixes;
   std::string admin_message;  // empty where the user can act alone
-  std::string line;           // as it stands at the finding's place
+  std::string place;          // in a file that is linted: "Dockerfile:12"
+  std::string line;           // as it stands there
+  std::string correction;     // the lines to put in its place; may be empty
 };
 
 struct Answer {

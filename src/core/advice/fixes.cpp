@@ -1,7 +1,11 @@
 #include <fmt/format.h>
 
+#include "core/advice/actions.h"
+#include "core/advice/environment.h"
+#include "core/advice/fixes.h"
 #include "core/advice/install_advice.h"
-#include "core/advice/parts.h"
+#include "core/advice/lines/corrections.h"
+#include "core/advice/lines/line_text.h"
 #include "core/advice/pod_commands.h"
 #include "core/base/strings.h"
 #include "core/diagnose/case/build.h"
@@ -10,42 +14,7 @@
 namespace gpuwhy::advice {
 namespace {
 
-using base::shell_word;
 using knowledge::Fix;
-
-// In double quotes, as Dockerfiles and YAML both read them.
-std::string double_quoted(std::string_view value, std::string_view escaped) {
-  std::string text = "\"";
-  for (const char c : value) text.append(base::contains(escaped, {&c, 1}) ? "\\" : "").push_back(c);
-  return text + '"';
-}
-
-std::vector<std::string> lasting_forms(const Situation& seen, const facts::Change& change) {
-  // The next job or pod gets other GPUs.
-  const auto gpus = change.variables.find("CUDA_VISIBLE_DEVICES");
-  if (gpus != change.variables.end() && gpus->second && facts::is_scheduled(seen.facts)) {
-    return {
-        "That holds for this job alone. To make it last, take the GPUs from SLURM_JOB_GPUS or NVIDIA_VISIBLE_DEVICES "
-        "at each start."};
-  }
-  if (seen.has("slurm")) return {"To make it last, put that line in the job script."};
-  if (!seen.has("container") || change.variables.size() != 1 || seen.has("apptainer")) {
-    return {"To make it last, put that line in your shell's profile, or change the place that sets the old value."};
-  }
-  const auto& [name, value] = *change.variables.begin();
-  // An image cannot unset a variable, and only a search path means the same when it is empty.
-  if (!value && !name.starts_with("LD_")) {
-    return {fmt::format("To make it last, remove {} from the image's ENV lines and from the {}.", name,
-                        seen.has("kubernetes") ? "pod's env" : "command that starts the container")};
-  }
-  std::vector<std::string> forms = {fmt::format("To make it last, add to the Dockerfile:\nENV {}={}", name,
-                                                double_quoted(value.value_or(""), "\"\\$"))};
-  if (seen.has("kubernetes")) {
-    forms.push_back(fmt::format("Or to the pod's env:\n- {{name: {}, value: {}}}", name,
-                                double_quoted(value.value_or(""), "\"\\")));
-  }
-  return forms;
-}
 
 std::string admin_message(const Finding& finding) {
   std::string message = "CUDA fails for me on this machine. " + finding.summary;
@@ -76,6 +45,21 @@ std::vector<Fix> advice_for_text(const Situation& seen, const Finding& finding) 
   return is_shown ? fixes : std::vector<Fix>();
 }
 
+// The first action that can be worded gives the fixes, and the first about a line gives the place.
+void add_own_fixes(const Situation& seen, Finding& finding) {
+  for (const diagnose::Action& action : finding.actions) {
+    Wording wording = word_action(seen, action);
+    if (finding.fixes.empty()) finding.fixes = std::move(wording.fixes);
+    if (finding.place.empty())
+      std::tie(finding.place, finding.correction) = std::tie(wording.place, wording.correction);
+  }
+  if (seen.facts.source != facts::Source::kPlan || !seen.facts.plan) return;
+  if (finding.place.empty()) correct_packages(seen, *seen.facts.plan, finding);
+  finding.line = line_at(seen, finding.place);
+  // Only the start of such a line is kept.
+  if (finding.line.size() >= facts::kLongestPlanLine) finding.correction.clear();
+}
+
 // One GPU that works alone is a way round whatever ails the others.
 void add_way_round(const Situation& seen, Finding& finding) {
   for (const facts::Experiment& experiment : seen.facts.probes.experiments) {
@@ -88,30 +72,8 @@ void add_way_round(const Situation& seen, Finding& finding) {
 
 }  // namespace
 
-std::string shell_line(const facts::Change& change) {
-  std::vector<std::string> exported;
-  std::vector<std::string> unset;
-  for (const auto& [name, value] : change.variables) {
-    (value ? exported : unset).push_back(shell_word(name) + (value ? "=" + shell_word(*value) : ""));
-  }
-  std::vector<std::string> commands;
-  if (!exported.empty()) commands.push_back("export " + base::join(exported, " "));
-  if (!unset.empty()) commands.push_back("unset " + base::join(unset, " "));
-  if (change.raise_address_limit) commands.emplace_back("ulimit -S -v \"$(ulimit -H -v)\"");
-  return base::join(commands, "; ");
-}
-
-std::vector<Fix> fixes_for_change(const Situation& seen, const facts::Change& change) {
-  std::vector<Fix> fixes = {{"Run this in your shell.", shell_line(change)}};
-  for (std::string& form : lasting_forms(seen, change)) fixes.push_back({std::move(form)});
-  return fixes;
-}
-
-std::string select_gpu_command(const Situation& seen, const Gpu& gpu) {
-  return shell_line(facts::selecting(seen.facts, gpu));
-}
-
 void add_fixes(const Situation& seen, Finding& finding, bool is_first) {
+  add_own_fixes(seen, finding);
   const knowledge::Page& page = knowledge::page(knowledge::cause(finding.cause));
   finding.summary = page.summary;
   if (seen.facts.source == facts::Source::kPlan && !finding.fixes.empty()) return;

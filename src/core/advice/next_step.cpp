@@ -1,4 +1,5 @@
-#include "core/advice/parts.h"
+#include "core/advice/next_step.h"
+
 #include "core/advice/pod_commands.h"
 #include "core/base/strings.h"
 #include "core/facts/visibility.h"

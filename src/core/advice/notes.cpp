@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "core/advice/parts.h"
+#include "core/advice/notes.h"
 #include "core/base/strings.h"
 #include "core/diagnose/case/build.h"
 #include "core/diagnose/case/describe.h"

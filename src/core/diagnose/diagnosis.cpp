@@ -1,18 +1,23 @@
 #include "core/diagnose/diagnosis.h"
 
+#include "core/base/strings.h"
 #include "core/diagnose/rank.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
 
 Diagnosis diagnose(const Situation& seen) {
   Verdicts verdicts;
-  for (const auto judge : {judge_experiments, judge_hardware, judge_service, judge_kernel_module, judge_driver_state,
-                           judge_access, judge_visibility, judge_driver_library, judge_device, judge_build,
-                           judge_passed_probe, judge_framework_builds, judge_cuda_libraries, judge_companions,
-                           judge_program, judge_load, judge_planned_access, judge_planned_image, judge_pod}) {
-    judge(seen, verdicts);
+  // A finding quotes its evidence in this order.
+  for (const auto list :
+       {experiment_rules,   hardware_rules,        service_rules,        kernel_module_rules, driver_state_rules,
+        access_rules,       visibility_rules,      driver_library_rules, device_rules,        build_rules,
+        passed_probe_rules, framework_build_rules, cuda_library_rules,   companion_rules,     program_rules,
+        load_rules,         planned_access_rules,  planned_image_rules,  pod_rules,           clue_rules}) {
+    for (const Rule& rule : list()) {
+      if (base::includes(rule.sources, seen.facts.source)) rule.judge(seen, verdicts);
+    }
   }
-  judge_clues(seen, verdicts, knowledge::clues());
   return rank(seen, verdicts);
 }
 

@@ -1,10 +1,11 @@
-// Facts in, findings out. Nothing in this folder touches a file, a clock or the environment.
+// A diagnosis is the ranked list of causes that the facts point to, each with its evidence.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/diagnose/actions.h"
 #include "core/facts/facts.h"
 #include "core/knowledge/causes.h"
 
@@ -27,10 +28,8 @@ struct Finding {
   Confidence confidence = Confidence::kPossible;
   std::vector<int> gpus;
   std::vector<Evidence> evidence;
-  std::vector<knowledge::Fix> fixes;
-  std::string place;       // in a file that is linted: "Dockerfile:12"
-  std::string correction;  // the lines to put in its place; may be empty
-  double weight = 0;       // how much of the failure it accounts for
+  std::vector<Action> actions;  // what each of its rules proposes
+  double weight = 0;            // how much of the failure it accounts for
 
   bool is_committed_fault() const { return severity == Severity::kFault && confidence != Confidence::kPossible; }
 };

@@ -69,9 +69,7 @@ std::optional<Finding> finding_for(const Situation& seen, const Verdicts& verdic
     for (const int gpu : verdict.gpus) {
       if (!base::includes(finding.gpus, gpu)) finding.gpus.push_back(gpu);
     }
-    if (finding.fixes.empty()) finding.fixes = verdict.fixes;
-    if (finding.place.empty())
-      std::tie(finding.place, finding.correction) = std::tie(verdict.place, verdict.correction);
+    if (verdict.action) finding.actions.push_back(*verdict.action);
   }
   return finding;
 }

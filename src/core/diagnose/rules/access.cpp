@@ -1,8 +1,8 @@
-// Was this container or user given the device nodes and the driver's files?
+// These rules ask whether this container or user was given the device nodes and the driver's files.
 #include <fmt/format.h>
 
 #include "core/base/strings.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -22,15 +22,16 @@ std::optional<Evidence> capability_left_out(const Situation& seen, std::string_v
   return Evidence{fmt::format("NVIDIA_DRIVER_CAPABILITIES={} leaves out {}", list->value, needed), list->origin.source};
 }
 
-void capabilities(const Situation& seen, Verdicts& verdicts) {
+void capability_behind_symptom(const Situation& seen, Verdicts& verdicts) {
   for (const auto& [symptom, needed] :
        {std::pair{"cuda-unusable", "compute"}, {"smi-missing", "utility"}, {"video-library-missing", "video"}}) {
     const auto evidence = seen.has(symptom) ? capability_left_out(seen, needed) : std::nullopt;
-    if (evidence && seen.facts.source != facts::Source::kMachine)
-      likely_fault(verdicts, "container-capability-missing", {*evidence});
+    if (evidence) likely_fault(verdicts, "container-capability-missing", {*evidence});
   }
-  if (seen.facts.source != facts::Source::kMachine || !seen.has("container") || !seen.cuda_failed_to_start() ||
-      !seen.has("nodes-listed") || has_copy(seen, kLibcuda))
+}
+
+void nodes_without_libcuda(const Situation& seen, Verdicts& verdicts) {
+  if (!seen.has("container") || !seen.cuda_failed_to_start() || !seen.has("nodes-listed") || has_copy(seen, kLibcuda))
     return;
   const Evidence missing{"the container has the device nodes and no libcuda of the driver", "the loader's search"};
   if (const auto evidence = capability_left_out(seen, "compute")) {
@@ -53,6 +54,7 @@ void capabilities(const Situation& seen, Verdicts& verdicts) {
 }
 
 void missing_nodes(const Situation& seen, Verdicts& verdicts) {
+  if (!seen.cuda_failed_to_start()) return;
   if (std::ranges::any_of(seen.facts.driver.device_nodes,
                           [](const DeviceNode& node) { return node.is_gpu() && node.access != Access::kMissing; })) {
     rule_out(verdicts, {"container-has-no-gpu"});
@@ -69,13 +71,12 @@ void missing_nodes(const Situation& seen, Verdicts& verdicts) {
   } else if (seen.has("container")) {
     certain_fault(verdicts, "container-has-no-gpu", {none});
   } else if (!seen.has("root") && !seen.has_any({"smi-works", "no-devices-found", "wsl"})) {
-    verdicts.push_back(
-        {"device-permission-denied",
-         Stance::kSupports,
-         {none},
-         Standing::kFaultIfItExplains,
-         {},
-         {{"Create the device nodes, which only root can.", "sudo nvidia-modprobe -c 0 -u && sudo nvidia-smi", true}}});
+    verdicts.push_back({"device-permission-denied",
+                        Stance::kSupports,
+                        {none},
+                        Standing::kFaultIfItExplains,
+                        {},
+                        action::CreateDeviceNodes{}});
   }
 }
 
@@ -93,6 +94,7 @@ const DeviceNode* closed_node(const Situation& seen) {
 
 void permissions(const Situation& seen, Verdicts& verdicts) {
   constexpr int kNvidiaMajor = 195;
+  if (!seen.cuda_failed_to_start()) return;
   const auto* control = seen.node("/dev/nvidiactl");
   const DeviceNode* node = closed_node(seen);
   if (seen.has("module-loaded") && control != nullptr && control->major != 0 && control->major != kNvidiaMajor) {
@@ -107,13 +109,8 @@ void permissions(const Situation& seen, Verdicts& verdicts) {
         verdicts, "device-permission-denied",
         {{fmt::format("{} has mode {:o} and group {}", node->path, node->mode, node->group_name), node->path}});
     constexpr int kGroupMayUse = 0060;
-    if ((node->mode & kGroupMayUse) != kGroupMayUse || node->group == 0) return;
-    verdicts.back().fixes = {
-        seen.has("container")
-            ? knowledge::Fix{fmt::format(
-                  "Start the container with --group-add {0}, or give the pod supplementalGroups: [{0}].", node->group)}
-            : knowledge::Fix{"Add the user to the nodes' group; it counts from the next login.",
-                             fmt::format("sudo usermod -aG {} \"$USER\"", base::shell_word(node->group_name)), true}};
+    if ((node->mode & kGroupMayUse) == kGroupMayUse && node->group != 0)
+      verdicts.back().action = action::JoinGroup{node->group, node->group_name};
   } else if (node->access == Access::kDeniedByPolicy) {
     certain_fault(verdicts, "device-permission-denied",
                   {{node->path + " is refused although its mode allows it: SELinux or AppArmor", node->path}});
@@ -127,11 +124,11 @@ void permissions(const Situation& seen, Verdicts& verdicts) {
 
 }  // namespace
 
-void judge_access(const Situation& seen, Verdicts& verdicts) {
-  capabilities(seen, verdicts);
-  if (seen.facts.source != facts::Source::kMachine || !seen.cuda_failed_to_start()) return;
-  missing_nodes(seen, verdicts);
-  permissions(seen, verdicts);
+Rules access_rules() {
+  return {{capability_behind_symptom, {kText, kPlan}},
+          {nodes_without_libcuda, {kMachine}},
+          {missing_nodes, {kMachine}},
+          {permissions, {kMachine}}};
 }
 
 }  // namespace gpuwhy::diagnose

@@ -1,10 +1,11 @@
-// Does the program's build fit the driver, the GPU and the toolkit, as far as a text tells?
+// These rules ask whether the program's build fits the driver, the GPU and the toolkit, as far as what was printed
+// tells.
 #include "core/diagnose/case/build.h"
 
 #include <fmt/format.h>
 
 #include "core/base/strings.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 #include "core/knowledge/releases.h"
 
 namespace gpuwhy::diagnose {
@@ -16,11 +17,12 @@ void driver_age(const Situation& seen, Verdicts& verdicts) {
   // The message may come from another part of the program, built with a newer CUDA.
   const bool said_outright = seen.has_any({"driver-too-old-message", "ptx-too-new"});
   if (fit->fit == compat::DriverFit::kTooOld) {
-    const bool may_be_bridged = seen.has_any({"compat-library", "cuda-works", "versions-clash"}) || fit->build.is_guess;
+    const bool may_run_all_the_same =
+        seen.has_any({"compat-library", "cuda-works", "versions-clash"}) || fit->build.is_guess;
     verdicts.push_back({"driver-too-old",
-                        fit->contested   ? Stance::kFavours
-                        : may_be_bridged ? Stance::kSupports
-                                         : Stance::kShows,
+                        fit->contested         ? Stance::kFavours
+                        : may_run_all_the_same ? Stance::kSupports
+                                               : Stance::kShows,
                         fit->evidence});
   } else if (fit->fit == compat::DriverFit::kMinorOnly &&
              (said_outright || seen.has("invalid-ptx") || (seen.has("jax") && seen.has("no-kernel-image")))) {
@@ -111,16 +113,18 @@ void host_compiler(const Situation& seen, Verdicts& verdicts) {
         {fmt::format("CUDA {} takes gcc up to {}", nvcc.value.text(), *release->max_gcc), nvcc.origin.source}}});
 }
 
+// Where a framework's files were read, the rules in framework_builds.cpp know better.
+void build_as_printed(const Situation& seen, Verdicts& verdicts) {
+  if (!seen.facts.software.frameworks.empty()) return;
+  for (const auto judge : {driver_age, architecture, toolkit, host_compiler}) judge(seen, verdicts);
+}
+
+void build_of_failed_program(const Situation& seen, Verdicts& verdicts) {
+  if (seen.fails_above_driver()) build_as_printed(seen, verdicts);
+}
+
 }  // namespace
 
-void judge_build(const Situation& seen, Verdicts& verdicts) {
-  if (!seen.facts.software.frameworks.empty() ||
-      (seen.facts.source == facts::Source::kMachine && !seen.fails_above_driver()))
-    return;
-  driver_age(seen, verdicts);
-  architecture(seen, verdicts);
-  toolkit(seen, verdicts);
-  host_compiler(seen, verdicts);
-}
+Rules build_rules() { return {{build_as_printed, {kText, kPlan}}, {build_of_failed_program, {kMachine}}}; }
 
 }  // namespace gpuwhy::diagnose

@@ -1,12 +1,13 @@
 // Clues are the rules that are data, in the causes' files and in data/clues.toml.
 #include <algorithm>
 
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
+namespace {
 
-void judge_clues(const Situation& seen, Verdicts& verdicts, std::span<const knowledge::Clue> clues) {
-  for (const knowledge::Clue& clue : clues) {
+void clues_that_hold(const Situation& seen, Verdicts& verdicts) {
+  for (const knowledge::Clue& clue : knowledge::clues()) {
     if (!seen.meets(clue.condition)) continue;
     std::vector<Evidence> evidence;
     for (const auto& choices : clue.condition.when) {
@@ -18,5 +19,9 @@ void judge_clues(const Situation& seen, Verdicts& verdicts, std::span<const know
     for (const std::string& cause : clue.causes) verdicts.push_back({cause, clue.stance, evidence});
   }
 }
+
+}  // namespace
+
+Rules clue_rules() { return {{clues_that_hold}}; }
 
 }  // namespace gpuwhy::diagnose

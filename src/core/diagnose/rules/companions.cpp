@@ -1,9 +1,8 @@
-// Packages that are built for one release of a framework.
+// This rule is about packages that are built for one release of a framework.
 #include <fmt/format.h>
 
-#include "core/advice/install_advice.h"
 #include "core/base/strings.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 #include "core/knowledge/releases.h"
 
 namespace gpuwhy::diagnose {
@@ -74,13 +73,11 @@ const facts::Framework* framework_for(const Situation& seen, const Package& comp
   return found == seen.facts.software.frameworks.end() ? nullptr : &*found;
 }
 
-}  // namespace
-
-void judge_companions(const Situation& seen, Verdicts& verdicts) {
+void companions_fit(const Situation& seen, Verdicts& verdicts) {
   for (const Package& companion : seen.facts.software.packages) {
     if (seen.package(companion.name) != &companion || companion.name == "torch") continue;
     const facts::Framework* framework = framework_for(seen, companion);
-    if (framework != nullptr && !framework->has_cuda && seen.facts.source != facts::Source::kPlan) continue;
+    if (framework != nullptr && !framework->has_cuda && seen.facts.source != kPlan) continue;
     const Package* torch = framework != nullptr && framework->package ? &*framework->package : seen.package("torch");
     const bool goes_with_torch = torch != nullptr && torch->name == "torch" &&
                                  torch->origin.strength == companion.origin.strength &&
@@ -92,17 +89,21 @@ void judge_companions(const Situation& seen, Verdicts& verdicts) {
     if (!mismatch && goes_with_torch) mismatch = by_table(*torch, companion);
     if (!mismatch) continue;
     Verdict verdict{"companion-package-mismatch", Stance::kSupports, {{mismatch->text, companion.origin.source}}};
-    if (seen.facts.source == facts::Source::kPlan && framework == nullptr) {
+    if (seen.facts.source == kPlan && framework == nullptr) {
       verdict.stance = Stance::kShows;
       verdict.standing = Standing::kFault;
     } else if (framework != nullptr) {
       verdict.stance = Stance::kShows;
       verdict.standing = mismatch->is_slight ? Standing::kWarning : standing_of(seen, *framework);
       const bool comes_with_it = goes_with_torch || framework->name == "jax";
-      if (comes_with_it && framework->package) verdict.fixes = advice::replacement_for(seen, *framework->package);
+      if (comes_with_it && framework->package) verdict.action = action::ReplaceBuild{*framework->package};
     }
     verdicts.push_back(std::move(verdict));
   }
 }
+
+}  // namespace
+
+Rules companion_rules() { return {{companions_fit}}; }
 
 }  // namespace gpuwhy::diagnose

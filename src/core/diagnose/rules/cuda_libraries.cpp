@@ -1,11 +1,9 @@
-// Will each framework get the libraries that it needs, and do they fit each other?
+// These rules ask whether each framework will get the libraries that it needs, and whether they fit each other.
 #include <fmt/format.h>
 
-#include "core/advice/install_advice.h"
-#include "core/advice/parts.h"
 #include "core/base/strings.h"
 #include "core/diagnose/case/build.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -17,12 +15,16 @@ std::string place_of(const Dependency& dependency) {
   return fmt::format("{} is {} ({})", dependency.soname, dependency.path, dependency.found_by);
 }
 
-std::vector<knowledge::Fix> reinstall(const Situation& seen, const Framework& framework) {
-  const auto& package = framework.package;
-  const auto builds = package ? knowledge::builds_of(framework.name, package->version)
-                              : std::vector<const knowledge::FrameworkBuild*>();
-  return !builds.empty() && builds.back()->brings_cuda ? advice::replacement_for(seen, *package)
-                                                       : std::vector<knowledge::Fix>();
+// That helps only with a build that brings its own libraries.
+std::optional<Action> reinstall(const Framework& framework) {
+  if (!framework.package) return std::nullopt;
+  const auto builds = knowledge::builds_of(framework.name, framework.package->version);
+  if (builds.empty() || !builds.back()->brings_cuda) return std::nullopt;
+  return action::ReplaceBuild{*framework.package};
+}
+
+Action search_in(const std::vector<std::string>& folders) {
+  return action::ChangeEnvironment{facts::setting_list("LD_LIBRARY_PATH", folders)};
 }
 
 void missing(const Situation& seen, const Framework& framework, Verdicts& verdicts) {
@@ -43,8 +45,7 @@ void missing(const Situation& seen, const Framework& framework, Verdicts& verdic
                                                                    : "";
     verdict.evidence.push_back(
         {fmt::format("{} needs {}, which {}{}", framework.title(), dependency.soname,
-                     seen.facts.source == facts::Source::kPlan ? "the image lacks" : "the loader does not find",
-                     sighting),
+                     seen.facts.source == kPlan ? "the image lacks" : "the loader does not find", sighting),
          framework.origin.source});
   }
   if (verdict.evidence.empty()) {
@@ -52,8 +53,7 @@ void missing(const Situation& seen, const Framework& framework, Verdicts& verdic
       rule_out(verdicts, {"cuda-library-missing"}, Stance::kDoubts);
     return;
   }
-  verdict.fixes = all_elsewhere ? advice::fixes_for_change(seen, facts::setting_list("LD_LIBRARY_PATH", entries))
-                                : reinstall(seen, framework);
+  verdict.action = all_elsewhere ? search_in(entries) : reinstall(framework);
   verdicts.push_back(std::move(verdict));
 }
 
@@ -68,7 +68,7 @@ void found_on_request(const Framework& framework, Verdicts& verdicts) {
          found->path}},
        Standing::kWarning,
        {},
-       {{fmt::format("Call {} before the first session, or it will use the CPU.", facts::kPreloadedOnRequest)}}});
+       action::PreloadLibraries{}});
 }
 
 // The copies that win over the environment's own, as evidence, and the change that would let its own win.
@@ -82,9 +82,7 @@ void blame_intruders(const Situation& seen, const Framework& framework, std::str
     if (dependency.found_by.starts_with("LD_LIBRARY_PATH") && !base::includes(entries, own))
       entries.insert(entries.begin(), own);
   }
-  verdict.fixes = entries.size() > before
-                      ? advice::fixes_for_change(seen, facts::setting_list("LD_LIBRARY_PATH", entries))
-                      : reinstall(seen, framework);
+  verdict.action = entries.size() > before ? search_in(entries) : reinstall(framework);
 }
 
 void gaps(const Situation& seen, const Framework& framework, Verdicts& verdicts) {
@@ -127,13 +125,11 @@ void overwritten(const Situation& seen, const Framework& framework, Verdicts& ve
                           dependency.path}},
                         standing_of(seen, framework),
                         {},
-                        reinstall(seen, framework)});
+                        reinstall(framework)});
   }
 }
 
-}  // namespace
-
-void judge_cuda_libraries(const Situation& seen, Verdicts& verdicts) {
+void libraries_of_frameworks(const Situation& seen, Verdicts& verdicts) {
   for (const Framework& framework : seen.facts.software.frameworks) {
     if (!is_meant_for_gpu(seen)) return;
     found_on_request(framework, verdicts);
@@ -145,5 +141,9 @@ void judge_cuda_libraries(const Situation& seen, Verdicts& verdicts) {
     old_cudnn(seen, framework, verdicts);
   }
 }
+
+}  // namespace
+
+Rules cuda_library_rules() { return {{libraries_of_frameworks}}; }
 
 }  // namespace gpuwhy::diagnose

@@ -1,11 +1,11 @@
-// Which libcuda the loader chose, and what else stands between the program and the driver.
+// These rules ask which libcuda the loader chose, and what else stands between the program and the driver.
 #include <fmt/format.h>
 
 #include <cerrno>
 
 #include "core/base/strings.h"
 #include "core/diagnose/case/describe.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -118,14 +118,7 @@ void surroundings(const Situation& seen, Verdicts& verdicts) {
   }
 }
 
-}  // namespace
-
-void judge_driver_library(const Situation& seen, Verdicts& verdicts) {
-  if (seen.facts.source != facts::Source::kMachine) {
-    listed_versions(seen, verdicts);
-    return;
-  }
-  surroundings(seen, verdicts);
+void libcuda_of_failed_probe(const Situation& seen, Verdicts& verdicts) {
   if (seen.cuda_failure() == nullptr) return;
   if (seen.cuda_failure()->result == facts::Result::kNotStarted) {
     if (seen.cuda_failure()->code != ENOENT || (drivers_own(seen) == nullptr && !seen.has("nodes-listed"))) return;
@@ -136,6 +129,12 @@ void judge_driver_library(const Situation& seen, Verdicts& verdicts) {
   } else if (const Library* loaded = seen.loaded(kLibcuda)) {
     wrong_copy(seen, *loaded, verdicts);
   }
+}
+
+}  // namespace
+
+Rules driver_library_rules() {
+  return {{listed_versions, {kText, kPlan}}, {surroundings, {kMachine}}, {libcuda_of_failed_probe, {kMachine}}};
 }
 
 }  // namespace gpuwhy::diagnose

@@ -1,10 +1,10 @@
-// A module that is loaded and still does not serve: versions, nvidia-uvm, the fabric, or its own state.
+// These rules are about a module that is loaded and still does not serve: versions, nvidia-uvm, the fabric, or its own
+// state.
 #include <fmt/format.h>
 
-#include "core/advice/parts.h"
 #include "core/base/strings.h"
 #include "core/diagnose/case/describe.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -12,31 +12,46 @@ namespace {
 using facts::Access;
 using facts::Result;
 
+struct DriverHalves {
+  Version module;
+  bool agree = false;
+  std::vector<Evidence> evidence;
+};
+
 // Compares NVML, not libcuda: a forward-compatibility libcuda differs from the module by design.
-void versions(const Situation& seen, Verdicts& verdicts) {
+std::optional<DriverHalves> driver_halves(const Situation& seen) {
   const auto module = seen.get(seen.facts.driver.module_version);
   const auto libraries = seen.get(seen.facts.driver.library_version);
-  if (!module.is_known() || !libraries.is_known()) return;
+  if (!module.is_known() || !libraries.is_known()) return std::nullopt;
   // TensorFlow prints 535.54.03 as 535.54.3, and NVML leaves out the third part.
-  if (module.value.agrees_with(libraries.value)) {
-    if (seen.facts.source == facts::Source::kMachine || !seen.has("versions-clash"))
-      rule_out(verdicts, {"driver-version-mismatch"});
-    return;
+  return DriverHalves{module.value,
+                      module.value.agrees_with(libraries.value),
+                      {{"the loaded module is " + module.value.text(), module.origin.source},
+                       {"the libraries are " + libraries.value.text(), libraries.origin.source}}};
+}
+
+void printed_halves(const Situation& seen, Verdicts& verdicts) {
+  const auto halves = driver_halves(seen);
+  if (!halves) return;
+  if (!halves->agree) {
+    verdicts.push_back({"driver-version-mismatch", Stance::kFavours, halves->evidence});
+  } else if (!seen.has("versions-clash")) {
+    rule_out(verdicts, {"driver-version-mismatch"});
   }
-  std::vector<Evidence> evidence = {{"the loaded module is " + module.value.text(), module.origin.source},
-                                    {"the libraries are " + libraries.value.text(), libraries.origin.source}};
-  if (seen.facts.source != facts::Source::kMachine) {
-    verdicts.push_back({"driver-version-mismatch", Stance::kFavours, std::move(evidence)});
-    return;
-  }
+}
+
+void probed_halves(const Situation& seen, Verdicts& verdicts) {
+  const auto halves = driver_halves(seen);
+  if (!halves) return;
+  if (halves->agree) return rule_out(verdicts, {"driver-version-mismatch"});
   const bool has_right_copy = std::ranges::any_of(seen.facts.driver.libraries, [&](const facts::Library& library) {
-    return library.soname == kLibcuda && library.version == module.value;
+    return library.soname == kLibcuda && library.version == halves->module;
   });
   const auto* nvml = seen.loaded(kNvml);
   const bool is_shadowed = has_right_copy || (seen.has("container") && nvml != nullptr && !nvml->is_from_host());
   verdicts.push_back(
       {is_shadowed ? "libcuda-shadowed" : "driver-version-mismatch", is_shadowed ? Stance::kShows : Stance::kCertain,
-       std::move(evidence),
+       halves->evidence,
        seen.has("versions-clash") || seen.has("no-device") ? Standing::kFault : Standing::kFaultIfItExplains});
 }
 
@@ -67,7 +82,7 @@ void unified_memory(const Situation& seen, Verdicts& verdicts) {
 }
 
 void fabric(const Situation& seen, Verdicts& verdicts) {
-  if (seen.facts.source != facts::Source::kMachine || !seen.has("system-not-ready")) return;
+  if (!seen.has("system-not-ready")) return;
   if (const auto* waiting = seen.sign("fabric-manager-error")) {
     certain_fault(verdicts, "fabric-manager-not-ready", {{waiting->text, waiting->origin.source}});
   }
@@ -76,15 +91,14 @@ void fabric(const Situation& seen, Verdicts& verdicts) {
 // The probe runs without this variable, which stops only programs that have no native code for the GPU.
 void jit_switch(const Situation& seen, Verdicts& verdicts) {
   const auto value = seen.variable("CUDA_DISABLE_PTX_JIT");
-  if (seen.facts.source != facts::Source::kMachine || !value || base::leading_int(value->value).value_or(0) == 0)
-    return;
+  if (!value || base::leading_int(value->value).value_or(0) == 0) return;
   verdicts.push_back(
       {"environment-variable-interferes",
        Stance::kShows,
        {{"CUDA_DISABLE_PTX_JIT is set: a program runs only if it has native code for this GPU", value->origin.source}},
        seen.has("jit-disabled") ? Standing::kFault : Standing::kWarning,
        {},
-       advice::fixes_for_change(seen, {{{"CUDA_DISABLE_PTX_JIT", std::nullopt}}})});
+       action::ChangeEnvironment{{{{"CUDA_DISABLE_PTX_JIT", std::nullopt}}}}});
 }
 
 // What is left when the probe crashes or hangs and every experiment fails.
@@ -115,12 +129,10 @@ void bad_state(const Situation& seen, Verdicts& verdicts) {
 
 }  // namespace
 
-void judge_driver_state(const Situation& seen, Verdicts& verdicts) {
-  versions(seen, verdicts);
-  unified_memory(seen, verdicts);
-  fabric(seen, verdicts);
-  jit_switch(seen, verdicts);
-  bad_state(seen, verdicts);
+Rules driver_state_rules() {
+  return {{printed_halves, {kText, kPlan}}, {probed_halves, {kMachine}},
+          {unified_memory, {kMachine}},     {fabric, {kMachine}},
+          {jit_switch, {kMachine}},         {bad_state, {kMachine}}};
 }
 
 }  // namespace gpuwhy::diagnose

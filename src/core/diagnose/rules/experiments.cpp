@@ -1,8 +1,7 @@
 // A cause is proved when a change removes the failure and the failure comes back without it.
-#include "core/advice/parts.h"
 #include "core/base/strings.h"
 #include "core/diagnose/case/describe.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -65,9 +64,7 @@ std::string describe_cure(const Experiment& experiment) {
   return experiment.run.ran_a_kernel() ? "a kernel runs" : "cuInit succeeds and lists a GPU";
 }
 
-}  // namespace
-
-void judge_experiments(const Situation& seen, Verdicts& verdicts) {
+void cures(const Situation& seen, Verdicts& verdicts) {
   const auto& experiments = seen.facts.probes.experiments;
   const auto repeat = std::ranges::find(experiments, Remedy::kRepeat, &Experiment::remedy);
   if (repeat != experiments.end() && repeat->cured()) {
@@ -84,9 +81,13 @@ void judge_experiments(const Situation& seen, Verdicts& verdicts) {
                     Standing::kFault};
     // A sharing hook or a cluster's MPS server enforces the user's share, and going round it is not theirs to choose.
     if (!experiment.count_only || experiment.remedy == Remedy::kShowAllGpus)
-      verdict.fixes = advice::fixes_for_change(seen, experiment.change);
+      verdict.action = action::ChangeEnvironment{experiment.change};
     verdicts.push_back(std::move(verdict));
   }
 }
+
+}  // namespace
+
+Rules experiment_rules() { return {{cures, {kMachine}}}; }
 
 }  // namespace gpuwhy::diagnose

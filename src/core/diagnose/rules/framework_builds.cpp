@@ -1,11 +1,10 @@
-// Does each framework's build, as its files or the tables describe it, run on this driver and these GPUs?
+// These rules ask whether each framework's build, as its files or the tables describe it, runs on this driver and these
+// GPUs.
 #include <fmt/format.h>
 
-#include "core/advice/install_advice.h"
-#include "core/advice/install_commands.h"
 #include "core/base/strings.h"
 #include "core/diagnose/case/build.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -18,7 +17,7 @@ void add(const Situation& seen, const Framework& framework, Verdict verdict, Ver
   if (is_build_presumed(seen, framework) && framework.package &&
       compat::choose_build({framework.name, {}, {{"==", framework.package->version}}}, target_of(seen)) != nullptr)
     verdict.standing = Standing::kWarning;
-  if (framework.package) verdict.fixes = advice::replacement_for(seen, *framework.package);
+  if (framework.package) verdict.action = action::ReplaceBuild{*framework.package};
   verdicts.push_back(std::move(verdict));
 }
 
@@ -60,7 +59,7 @@ bool architecture(const Situation& seen, const Framework& framework, Verdicts& v
           {fit == compat::GpuFit::kTooNew ? "gpu-too-new-for-build" : "gpu-too-old-for-build",
            is_sure ? Stance::kCertain : Stance::kShows,
            evidence,
-           gpu == gpus.front() || seen.facts.source == facts::Source::kPlan ? Standing::kFault : Standing::kWarning,
+           gpu == gpus.front() || seen.facts.source == kPlan ? Standing::kFault : Standing::kWarning,
            {gpu->number()}},
           verdicts);
     }
@@ -84,8 +83,7 @@ void cudnn_reach(const Situation& seen, const Framework& framework, Verdicts& ve
                         gpu == gpus.begin() ? standing_of(seen, framework) : Standing::kWarning,
                         {(*gpu)->number()}});
     if (base::contains(cudnn.path, "/nvidia/cudnn/") && framework.name != "torch")
-      verdicts.back().fixes = {
-          {"Install the last cuDNN for this GPU.", advice::install_command(seen, {compat::kCudnnForOldGpus})}};
+      verdicts.back().action = action::HoldBackCudnn{};
   }
 }
 
@@ -102,7 +100,7 @@ void driver_age(const Situation& seen, const Framework& framework, bool needs_pt
     evidence.push_back(
         {fmt::format("that build needs driver {} or later", compat::oldest_driver_for(*framework.cuda)), "inference"});
     add(seen, framework,
-        {"driver-too-old", seen.facts.source == facts::Source::kMachine ? Stance::kCertain : Stance::kShows, evidence,
+        {"driver-too-old", stance_on_seen_fault(seen), evidence,
          has_forward_compatibility(seen) && seen.facts.plan->image->cuda->major() >= framework.cuda->major()
              ? Standing::kWarning
              : Standing::kFault},
@@ -125,12 +123,10 @@ bool only_assists(const Situation& seen, const Framework& framework) {
     const bool is_for_cpu = (other.build == "cpu" && kind != "jax") || knowledge::is_named_for_cpu(other.name);
     return !kind.empty() && kind != framework.name && !is_for_cpu;
   };
-  return seen.facts.source == facts::Source::kPlan && std::ranges::any_of(seen.facts.software.packages, may_use_gpu);
+  return seen.facts.source == kPlan && std::ranges::any_of(seen.facts.software.packages, may_use_gpu);
 }
 
-}  // namespace
-
-void judge_framework_builds(const Situation& seen, Verdicts& verdicts) {
+void builds_of_frameworks(const Situation& seen, Verdicts& verdicts) {
   for (const Framework& framework : seen.facts.software.frameworks) {
     if (framework.has_cuda) {
       if (seen.facts.is_unused_cpu_build(framework)) continue;
@@ -151,5 +147,9 @@ void judge_framework_builds(const Situation& seen, Verdicts& verdicts) {
     }
   }
 }
+
+}  // namespace
+
+Rules framework_build_rules() { return {{builds_of_frameworks}}; }
 
 }  // namespace gpuwhy::diagnose

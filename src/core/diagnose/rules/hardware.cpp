@@ -1,20 +1,18 @@
-// Is there a GPU, and is it sound?
+// These rules ask whether there is a GPU, and whether it is sound.
 #include <fmt/format.h>
 
 #include <set>
 
 #include "core/base/strings.h"
 #include "core/diagnose/case/describe.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 #include "core/knowledge/hardware.h"
 
 namespace gpuwhy::diagnose {
 namespace {
 
 void absence(const Situation& seen, Verdicts& verdicts) {
-  if (seen.facts.source != facts::Source::kMachine || !seen.cuda_failed_to_start() || !seen.gpus().empty() ||
-      was_given_no_gpu(seen))
-    return;
+  if (!seen.cuda_failed_to_start() || !seen.gpus().empty() || was_given_no_gpu(seen)) return;
   const auto count = seen.get(seen.facts.hardware.pci_gpu_count);
   const auto blacklist = seen.get(seen.facts.driver.module_blacklist);
   if (count.is_known() && count.value == 0 && blacklist.is_known()) {
@@ -59,34 +57,27 @@ void pci_state(const Situation& seen, Verdicts& verdicts) {
   if (!devices.empty() && std::ranges::all_of(devices, &facts::PciDevice::answers) && !seen.has("fell-off-bus")) {
     rule_out(verdicts, {"gpu-fell-off-bus"}, Stance::kDoubts);
   }
-  if (seen.facts.source == facts::Source::kMachine && seen.has("no-devices-found") &&
-      !seen.has_any({"container", "slurm"}) && !devices.empty()) {
+}
+
+void on_bus_but_unlisted(const Situation& seen, Verdicts& verdicts) {
+  if (seen.has("no-devices-found") && !seen.has_any({"container", "slurm"}) &&
+      !seen.facts.hardware.pci_devices.empty()) {
     verdicts.push_back({"gpu-init-failed",
                         Stance::kSupports,
                         {{"the GPU is on the bus and the module is loaded", "/sys/bus/pci/devices"}}});
   }
 }
 
-// In a text the GPU's own report is all there is. On a machine, a probe must fail on that GPU too.
-Standing standing_of(const Situation& seen, const Gpu& gpu) {
-  if (seen.facts.source != facts::Source::kMachine) return Standing::kFault;
-  const auto* failure = seen.cuda_failure();
-  return failure != nullptr && (!failure->gpu || failure->gpu == gpu.ordinal) ? Standing::kFaultIfItExplains
-                                                                              : Standing::kWarning;
+Verdict verdict_on_health(const char* cause, const Gpu& gpu, const std::string& what, Standing standing) {
+  return {
+      cause, Stance::kShows, {{name_gpus({gpu.number()}) + " " + what, gpu.origin.source}}, standing, {gpu.number()}};
 }
 
-void health(const Situation& seen, const Gpu& gpu, Verdicts& verdicts) {
-  const auto show = [&](const char* cause, const std::string& what, Standing standing) {
-    verdicts.push_back({cause,
-                        Stance::kShows,
-                        {{name_gpus({gpu.number()}) + " " + what, gpu.origin.source}},
-                        standing,
-                        {gpu.number()}});
+void health(const Situation& seen, const Gpu& gpu, Standing standing, Verdicts& verdicts) {
+  const auto show = [&](const char* cause, const std::string& what, Standing its_standing) {
+    verdicts.push_back(verdict_on_health(cause, gpu, what, its_standing));
   };
-  const Standing standing = standing_of(seen, gpu);
   const Standing milder = standing == Standing::kFault ? Standing::kFaultIfItExplains : standing;
-  if (gpu.remap_failed == true && seen.facts.source != facts::Source::kMachine)
-    show("gpu-memory-fault", "failed to remap a bad memory row", standing);
   if (gpu.remap_pending == true) show("gpu-memory-fault", "waits for a reset to retire bad memory", standing);
   if (gpu.uncorrected_errors > 0)
     show("gpu-memory-fault", fmt::format("has had {} uncorrectable memory error(s)", *gpu.uncorrected_errors), milder);
@@ -102,18 +93,40 @@ void health(const Situation& seen, const Gpu& gpu, Verdicts& verdicts) {
   }
 }
 
+// In a text the GPU's own report is all there is.
+void listed_health(const Situation& seen, Verdicts& verdicts) {
+  for (const Gpu& gpu : seen.gpus()) {
+    if (gpu.remap_failed == true)
+      verdicts.push_back(
+          verdict_on_health("gpu-memory-fault", gpu, "failed to remap a bad memory row", Standing::kFault));
+    health(seen, gpu, Standing::kFault, verdicts);
+  }
+}
+
+// On a machine, a probe must fail on that GPU too.
+void probed_health(const Situation& seen, Verdicts& verdicts) {
+  const auto* failure = seen.cuda_failure();
+  for (const Gpu& gpu : seen.gpus()) {
+    if (!gpu.ordinal && !seen.cuda_failed_to_start()) continue;
+    const bool has_failed = failure != nullptr && (!failure->gpu || failure->gpu == gpu.ordinal);
+    health(seen, gpu, has_failed ? Standing::kFaultIfItExplains : Standing::kWarning, verdicts);
+  }
+}
+
 void past_errors(const Situation& seen, Verdicts& verdicts) {
   static const std::map<std::string, const char*> lasting = {
       {"ecc-error", "gpu-memory-fault"}, {"fell-off-bus", "gpu-fell-off-bus"}, {"link-error", "gpu-link-degraded"}};
-  std::set<std::string> addresses;
+  if (seen.is_failing()) return;
   for (const facts::Xid& xid : seen.facts.logs.xids) {
-    addresses.insert(xid.pci);
     const auto* kind = knowledge::find_xid(xid.code);
-    if (seen.facts.source == facts::Source::kMachine && !seen.is_failing() && kind != nullptr &&
-        lasting.contains(kind->sign) && !kind->needs_service && !xid.is_harmless()) {
+    if (kind != nullptr && lasting.contains(kind->sign) && !kind->needs_service && !xid.is_harmless())
       verdicts.push_back({lasting.at(kind->sign), Stance::kShows, {{xid.text, xid.origin.source}}, Standing::kWarning});
-    }
   }
+}
+
+void errors_of_several_kinds(const Situation& seen, Verdicts& verdicts) {
+  std::set<std::string> addresses;
+  for (const facts::Xid& xid : seen.facts.logs.xids) addresses.insert(xid.pci);
   if (seen.has("xid-driver") && seen.has("xid-application")) {
     rule_out(verdicts, {"program-kernel-fault"}, Stance::kDoubts);
     if (addresses.size() == 1 && seen.gpus().size() > 1) {
@@ -127,14 +140,14 @@ void past_errors(const Situation& seen, Verdicts& verdicts) {
 
 }  // namespace
 
-void judge_hardware(const Situation& seen, Verdicts& verdicts) {
-  absence(seen, verdicts);
-  pci_state(seen, verdicts);
-  for (const Gpu& gpu : seen.gpus()) {
-    if (seen.facts.source != facts::Source::kMachine || gpu.ordinal || seen.cuda_failed_to_start())
-      health(seen, gpu, verdicts);
-  }
-  past_errors(seen, verdicts);
+Rules hardware_rules() {
+  return {{absence, {kMachine}},
+          {pci_state},
+          {on_bus_but_unlisted, {kMachine}},
+          {listed_health, {kText, kPlan}},
+          {probed_health, {kMachine}},
+          {past_errors, {kMachine}},
+          {errors_of_several_kinds}};
 }
 
 }  // namespace gpuwhy::diagnose

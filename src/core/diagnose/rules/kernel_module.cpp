@@ -1,14 +1,14 @@
-// Why the nvidia module does not load, or does not take the GPU.
+// These rules ask why the nvidia module does not load, or does not take the GPU.
 #include <fmt/format.h>
 
 #include "core/base/strings.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 #include "core/knowledge/hardware.h"
 
 namespace gpuwhy::diagnose {
 namespace {
 
-std::vector<std::pair<int, Evidence>> capabilities(const Situation& seen) {
+std::vector<std::pair<int, Evidence>> compute_capabilities(const Situation& seen) {
   std::vector<std::pair<int, Evidence>> all;
   for (const Gpu& gpu : seen.gpus()) {
     if (gpu.sm) all.push_back({*gpu.sm, {gpu.name.empty() ? "the GPU" : gpu.name, gpu.origin.source}});
@@ -29,10 +29,9 @@ void fit_of_driver_and_gpu(const Situation& seen, Verdicts& verdicts) {
   if (seen.has("smi-works") && !seen.has("smi-fails")) return;
   const auto driver = installed_driver(seen);
   const auto flavor = seen.get(seen.facts.driver.module_flavor);
-  const Stance stance =
-      seen.facts.source == facts::Source::kMachine && seen.cuda_failed_to_start() ? Stance::kShows : Stance::kSupports;
+  const Stance stance = seen.cuda_failed_to_start() ? Stance::kShows : Stance::kSupports;
   const Standing standing = stance == Stance::kShows ? Standing::kFault : Standing::kFaultIfItExplains;
-  for (const auto& [sm, gpu] : capabilities(seen)) {
+  for (const auto& [sm, gpu] : compute_capabilities(seen)) {
     const auto* architecture = knowledge::find_architecture(sm);
     if (architecture == nullptr) continue;
     const auto add = [&, &gpu = gpu](const char* cause, std::string_view needs, Evidence found) {
@@ -53,22 +52,32 @@ void fit_of_driver_and_gpu(const Situation& seen, Verdicts& verdicts) {
       add("wrong-module-flavor", "needs the open module", {"the module is the proprietary one", flavor.origin.source});
     } else if (flavor.value == "open" && architecture->open_module == "unsupported") {
       add("wrong-module-flavor", "needs the proprietary module", {"the module is the open one", flavor.origin.source});
-    } else if (!flavor.is_known() && architecture->open_module == "required" &&
-               seen.facts.source != facts::Source::kMachine &&
-               seen.has_any({"no-devices-found", "init-adapter-failed"})) {
-      verdicts.push_back(
-          {"wrong-module-flavor",
-           Stance::kSupports,
-           {{fmt::format("{} is {}, which works only with the open module", gpu.text, architecture->name),
-             gpu.source}}});
     }
+  }
+}
+
+// A post seldom says which module it has, but its symptom is that of the proprietary one on such a GPU.
+void open_module_needed(const Situation& seen, Verdicts& verdicts) {
+  if ((seen.has("smi-works") && !seen.has("smi-fails")) || seen.get(seen.facts.driver.module_flavor).is_known() ||
+      !seen.has_any({"no-devices-found", "init-adapter-failed"}))
+    return;
+  const auto driver = installed_driver(seen);
+  for (const auto& [sm, gpu] : compute_capabilities(seen)) {
+    const auto* architecture = knowledge::find_architecture(sm);
+    if (architecture == nullptr || architecture->open_module != "required" ||
+        (driver.is_known() && driver.value.major() < architecture->first_driver))
+      continue;
+    verdicts.push_back(
+        {"wrong-module-flavor",
+         Stance::kSupports,
+         {{fmt::format("{} is {}, which works only with the open module", gpu.text, architecture->name), gpu.source}}});
   }
 }
 
 void dkms_listing(const Situation& seen, Verdicts& verdicts) {
   const auto kernel = seen.get(seen.facts.driver.kernel_release);
   const auto& built = seen.facts.driver.other_module.observations();
-  if (seen.facts.source == facts::Source::kMachine || !kernel.is_known() || built.empty()) return;
+  if (!kernel.is_known() || built.empty()) return;
   const bool has_one = std::ranges::any_of(built, [&](const auto& module) { return module.value == kernel.value; });
   verdicts.push_back({"driver-module-not-built",
                       has_one ? Stance::kDoubts : Stance::kShows,
@@ -118,9 +127,7 @@ bool module_files(const Situation& seen, Verdicts& verdicts) {
 
 void module_absent(const Situation& seen, Verdicts& verdicts) {
   const Facts& facts = seen.facts;
-  if (facts.source != facts::Source::kMachine || !seen.cuda_failed_to_start() || !seen.has("gpu-on-bus") ||
-      seen.has("smi-works"))
-    return;
+  if (!seen.cuda_failed_to_start() || !seen.has("gpu-on-bus") || seen.has("smi-works")) return;
   const auto is_foreign = [](const facts::PciDevice& device) {
     return device.is_switch || (!device.driver.empty() && device.driver != "nvidia");
   };
@@ -151,10 +158,11 @@ void module_absent(const Situation& seen, Verdicts& verdicts) {
 
 }  // namespace
 
-void judge_kernel_module(const Situation& seen, Verdicts& verdicts) {
-  fit_of_driver_and_gpu(seen, verdicts);
-  dkms_listing(seen, verdicts);
-  module_absent(seen, verdicts);
+Rules kernel_module_rules() {
+  return {{fit_of_driver_and_gpu},
+          {open_module_needed, {kText, kPlan}},
+          {dkms_listing, {kText, kPlan}},
+          {module_absent, {kMachine}}};
 }
 
 }  // namespace gpuwhy::diagnose

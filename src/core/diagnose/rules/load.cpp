@@ -1,10 +1,10 @@
-// Were the results right, and the GPU as fast as it should be?
+// These rules ask whether the results under load were right, and the GPU as fast as it should be.
 #include <fmt/format.h>
 
 #include "core/base/strings.h"
 #include "core/diagnose/case/describe.h"
 #include "core/diagnose/case/speed.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 #include "core/knowledge/hardware.h"
 
 namespace gpuwhy::diagnose {
@@ -26,13 +26,12 @@ void wrong_result(const Comparison& one, Verdicts& verdicts) {
   const bool is_on_the_way = measurement.trial == Trial::kToPeer;
   show(verdicts, is_on_the_way ? "gpu-link-degraded" : "gpu-memory-fault", *one.gpu,
        fmt::format("got {} wrong ({})", measurement.outcome.detail, name_of(measurement.trial)), Standing::kFault);
-  if (is_on_the_way)
-    verdicts.back().fixes = {
-        {"Until PCIe ACS or the IOMMU is set right, keep NCCL from copying directly.", "export NCCL_P2P_DISABLE=1"}};
+  if (is_on_the_way) verdicts.back().action = action::AvoidDirectCopies{};
 }
 
-void speed(const Situation& seen, const Comparison& one, Verdicts& verdicts) {
-  if (!one.is_below_expected() && !one.is_below_siblings()) return;
+bool is_slow(const Comparison& one) { return one.is_below_expected() || one.is_below_siblings(); }
+
+void slowness(const Situation& seen, const Comparison& one, Verdicts& verdicts) {
   const Trial trial = one.measurement.trial;
   const UnderLoad* load = load_of(seen.facts, *one.gpu);
   std::string text =
@@ -48,10 +47,7 @@ void speed(const Situation& seen, const Comparison& one, Verdicts& verdicts) {
   const bool is_the_gpus =
       one.is_below_siblings() || (has_stepped_down && load->link_generation == 1) || !crosses_link(trial);
   show(verdicts, crosses_link(trial) ? "gpu-link-degraded" : "gpu-throttled", *one.gpu, text,
-       seen.facts.source != facts::Source::kMachine ? Standing::kFaultIfItExplains
-       : is_the_gpus                                ? Standing::kFault
-                                                    : Standing::kWarning,
-       one.source);
+       is_the_gpus ? Standing::kFault : Standing::kWarning, one.source);
 }
 
 // The share of its usual clock at which the GPU ran.
@@ -96,16 +92,27 @@ void under_load(const Situation& seen, const Gpu& gpu, const UnderLoad& load, Ve
   }
 }
 
-}  // namespace
-
-void judge_load(const Situation& seen, Verdicts& verdicts) {
+void own_measurements(const Situation& seen, Verdicts& verdicts) {
   for (const Comparison& one : compare_speeds(seen.facts, seen.gpus())) {
     wrong_result(one, verdicts);
-    speed(seen, one, verdicts);
+    if (is_slow(one)) slowness(seen, one, verdicts);
   }
   for (const Gpu& gpu : seen.gpus()) {
     if (const UnderLoad* load = load_of(seen.facts, gpu)) under_load(seen, gpu, *load, verdicts);
   }
 }
+
+// Nobody knows what else the GPU was doing when these were taken.
+void pasted_measurements(const Situation& seen, Verdicts& verdicts) {
+  for (const Comparison& one : compare_speeds(seen.facts, seen.gpus())) {
+    if (!is_slow(one)) continue;
+    slowness(seen, one, verdicts);
+    verdicts.back().standing = Standing::kFaultIfItExplains;
+  }
+}
+
+}  // namespace
+
+Rules load_rules() { return {{own_measurements, {kMachine}}, {pasted_measurements, {kText, kPlan}}}; }
 
 }  // namespace gpuwhy::diagnose

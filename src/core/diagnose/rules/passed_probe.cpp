@@ -1,8 +1,8 @@
-// What it means that the driver's probe passed where a framework or the user's program failed.
+// This rule says what it means that the driver's probe passed where a framework or the user's program failed.
 #include <fmt/format.h>
 
 #include "core/diagnose/case/describe.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -15,9 +15,7 @@ const facts::Library* other_libcuda(const Facts& facts) {
   return nullptr;
 }
 
-}  // namespace
-
-void judge_passed_probe(const Situation& seen, Verdicts& verdicts) {
+void passed_probe(const Situation& seen, Verdicts& verdicts) {
   if (!seen.fails_above_driver() || !seen.facts.probes.cuda || !seen.facts.probes.cuda->ran_a_kernel()) return;
   const facts::Library* other = other_libcuda(seen.facts);
   const std::string suspect = other == nullptr ? "" : cause_of_wrong_libcuda(*other);
@@ -40,5 +38,9 @@ void judge_passed_probe(const Situation& seen, Verdicts& verdicts) {
                                                 : Stance::kShows,
        {{describe(*other), other->path}, {fmt::format("a kernel runs with {}", working->real_path), working->path}}});
 }
+
+}  // namespace
+
+Rules passed_probe_rules() { return {{passed_probe, {kMachine}}}; }
 
 }  // namespace gpuwhy::diagnose

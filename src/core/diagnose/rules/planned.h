@@ -1,32 +1,23 @@
-// Shared by the rules for what a file plans.
+// A file that plans an environment is checked alike whether it is linted or quoted in a post. These functions turn
+// such checks into a rule for each of the two.
 #pragma once
 
-#include "core/advice/corrections.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
 
-struct Mending {
-  std::string advice;
-  std::string correction;  // of the line that the first evidence names
+struct Objection {
+  std::string cause;
+  bool is_fault = false;
+  std::vector<Evidence> evidence;
+  action::LineChange change;  // of the line that the first evidence names
 };
 
-// In a post the file may not be the one in use, so there it only lends weight to what the symptoms suggest.
-inline void object(const Situation& seen, Verdicts& verdicts, std::string cause, bool is_fault,
-                   std::vector<Evidence> evidence, Mending mending) {
-  if (seen.facts.source != facts::Source::kPlan) {
-    if (is_fault) verdicts.push_back({std::move(cause), Stance::kSupports, std::move(evidence)});
-    return;
-  }
-  std::string place = evidence.front().source;
-  verdicts.push_back({std::move(cause),
-                      Stance::kShows,
-                      std::move(evidence),
-                      is_fault ? Standing::kFault : Standing::kWarning,
-                      {},
-                      {{std::move(mending.advice)}},
-                      std::move(place),
-                      std::move(mending.correction)});
-}
+using Objections = std::vector<Objection>;
+using PlanCheck = void(const Situation&, const facts::Plan&, Objections&);
+
+Rule rule_for_linted_file(std::vector<PlanCheck*> checks);
+// The file may not be the one in use, so it only lends weight to what the symptoms suggest.
+Rule rule_for_quoted_file(std::vector<PlanCheck*> checks);
 
 }  // namespace gpuwhy::diagnose

@@ -1,10 +1,8 @@
-// What a real pod's spec and its cluster add to what was seen inside it.
-#include <fmt/format.h>
-
+// These rules weigh what a real pod's spec and its cluster add to what was seen inside it.
 #include <array>
 
 #include "core/base/strings.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -28,37 +26,18 @@ constexpr std::array kObstacles = {Obstacle{"node-not-selected", "gpu-node-not-s
                                    Obstacle{"node-lacks-other-resource", "pod-waits-for-other-resource"},
                                    Obstacle{"claim-not-allocated", "gpu-claim-unallocated"}};
 
-// From KEY[=VALUE]:EFFECT. In quotes, as YAML would take a value such as true for something else.
-std::string toleration_for(const std::string& taint) {
-  const auto parts = base::split(taint, ':');
-  const auto pair = base::split(parts.front(), '=');
-  return fmt::format("{{key: \"{}\", {}, effect: {}}}", pair.front(),
-                     pair.size() > 1 ? "value: \"" + pair[1] + "\"" : "operator: Exists", parts.back());
-}
-
-std::vector<knowledge::Fix> fixes_for_obstacle(const facts::Sign& sign) {
-  if (sign.id == "taint-not-tolerated") {
-    auto tolerations = base::words(sign.detail);
-    std::ranges::transform(tolerations, tolerations.begin(), toleration_for);
-    return {
-        {"If the node is meant for your work, add this to the pod's spec, and create the pod again:\ntolerations: [" +
-         base::join(tolerations, ", ") + "]"}};
-  }
-  if (sign.id == "node-has-too-few-gpus")
-    return {
-        {"Waiting will not help. Ask for no more than this, or spread the work over several pods:\n" + sign.detail}};
-  if (sign.id != "node-offers-other-name") return {};
-  if (sign.detail.empty())
-    return {{"Ask for the GPU under resources.claims, by a ResourceClaimTemplate for one of these classes.",
-             "kubectl get deviceclasses"}};
-  return {{fmt::format("Ask for what the node offers, and create the pod again:\nresources: {{limits: {{{}: 1}}}}",
-                       sign.detail)}};
+std::optional<Action> way_round(const facts::Sign& obstacle) {
+  if (obstacle.id == "taint-not-tolerated") return action::TolerateTaints{base::words(obstacle.detail)};
+  if (obstacle.id == "node-has-too-few-gpus") return action::AskForFewerGpus{obstacle.detail};
+  if (obstacle.id != "node-offers-other-name") return std::nullopt;
+  if (obstacle.detail.empty()) return action::AskByClaim{};
+  return action::AskForResource{obstacle.detail};
 }
 
 Verdict verdict_on(const Situation& seen, const Obstacle& obstacle) {
   const facts::Sign& sign = *seen.sign(obstacle.sign);
   Verdict verdict{obstacle.cause, Stance::kShows, {{sign.text, sign.origin.source}}, Standing::kFault};
-  verdict.fixes = fixes_for_obstacle(sign);
+  verdict.action = way_round(sign);
   if (const facts::Sign* declined = seen.sign("scale-up-declined")) {
     verdict.evidence.push_back({declined->text, declined->origin.source});
     // A pool that has no node has no device plugin to blame.
@@ -80,7 +59,8 @@ Verdicts obstacles_of(const Situation& seen) {
   return found;
 }
 
-void judge_placement(const Situation& seen, Verdicts& verdicts) {
+void placement(const Situation& seen, Verdicts& verdicts) {
+  if (!seen.has("pod-examined")) return;
   const Verdicts found = obstacles_of(seen);
   if (found.empty()) {
     if (!seen.has("gpu-not-schedulable")) return;
@@ -99,6 +79,21 @@ void judge_placement(const Situation& seen, Verdicts& verdicts) {
   }
 }
 
+void no_request(const Situation& seen, Verdicts& verdicts) {
+  if (!was_given_no_gpu(seen)) return;
+  verdicts.push_back({"container-has-no-gpu",
+                      stance_on_seen_fault(seen),
+                      {{"container " + seen.facts.plan->name + " asks for no GPU", "the pod's spec"}},
+                      Standing::kFault,
+                      {},
+                      action::AskForGpu{}});
+}
+
+// Without a look inside, a pod may have a GPU that it did not ask for.
+void no_request_in_unseen_pod(const Situation& seen, Verdicts& verdicts) {
+  if (seen.facts.plan && !seen.facts.plan->may_get_gpu_otherwise) no_request(seen, verdicts);
+}
+
 }  // namespace
 
 bool was_given_no_gpu(const Situation& seen) {
@@ -107,18 +102,8 @@ bool was_given_no_gpu(const Situation& seen) {
          !seen.has_any({"cuda-works", "nodes-listed", "smi-works"});
 }
 
-void judge_pod(const Situation& seen, Verdicts& verdicts) {
-  if (was_given_no_gpu(seen) && seen.facts.plan &&
-      (seen.facts.source == facts::Source::kMachine || !seen.facts.plan->may_get_gpu_otherwise)) {
-    verdicts.push_back(
-        {"container-has-no-gpu",
-         seen.facts.source == facts::Source::kMachine ? Stance::kCertain : Stance::kShows,
-         {{"container " + seen.facts.plan->name + " asks for no GPU", "the pod's spec"}},
-         Standing::kFault,
-         {},
-         {{"Add this to the container, and create the pod again:\nresources: {limits: {nvidia.com/gpu: 1}}"}}});
-  }
-  if (seen.has("pod-examined") && seen.facts.source != facts::Source::kMachine) judge_placement(seen, verdicts);
+Rules pod_rules() {
+  return {{no_request, {kMachine}}, {no_request_in_unseen_pod, {kText, kPlan}}, {placement, {kText, kPlan}}};
 }
 
 }  // namespace gpuwhy::diagnose

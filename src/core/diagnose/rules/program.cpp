@@ -1,12 +1,13 @@
-// Failures of the user's program that are not the GPU's.
+// This rule is about failures of the user's program that are not the GPU's.
 #include "core/diagnose/case/program.h"
 
 #include "core/diagnose/case/describe.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
+namespace {
 
-void judge_program(const Situation& seen, Verdicts& verdicts) {
+void failure_elsewhere(const Situation& seen, Verdicts& verdicts) {
   if (!seen.facts.job.program || concern_of(seen.facts) != Concern::kElsewhere) return;
   const facts::ProgramRun& run = *seen.facts.job.program;
   const facts::Crash* crash = program_crash(seen.facts);
@@ -24,5 +25,9 @@ void judge_program(const Situation& seen, Verdicts& verdicts) {
          Standing::kFault});
   }
 }
+
+}  // namespace
+
+Rules program_rules() { return {{failure_elsewhere}}; }
 
 }  // namespace gpuwhy::diagnose

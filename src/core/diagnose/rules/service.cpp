@@ -3,7 +3,7 @@
 
 #include "core/base/strings.h"
 #include "core/diagnose/case/describe.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 #include "core/facts/visibility.h"
 #include "core/knowledge/hardware.h"
 
@@ -143,18 +143,8 @@ class Service {
   Verdicts& verdicts_;
 };
 
-}  // namespace
-
-Standing standing_of_broken(const Situation& seen, bool is_users) {
-  const bool is_whole_machine =
-      !seen.variable("CUDA_VISIBLE_DEVICES") && !seen.has("container") && !facts::is_scheduled(seen.facts);
-  if (!is_users && !is_whole_machine && !seen.cuda_failed_to_start()) return Standing::kWarning;
-  // The question is then why something else fails.
-  return seen.facts.job.program || seen.cuda_failed_to_start() ? Standing::kFaultIfItExplains : Standing::kFault;
-}
-
-void judge_service(const Situation& seen, Verdicts& verdicts) {
-  if (seen.facts.source != facts::Source::kMachine || !seen.facts.probes.nvml) return;
+void need_of_service(const Situation& seen, Verdicts& verdicts) {
+  if (!seen.facts.probes.nvml) return;
   Service service(seen, verdicts);
   service.nvml_errors();
   for (const Gpu& gpu : seen.gpus()) service.state(gpu);
@@ -171,5 +161,17 @@ void judge_service(const Situation& seen, Verdicts& verdicts) {
     if (device.is_bound()) service.unlisted(device);
   }
 }
+
+}  // namespace
+
+Standing standing_of_broken(const Situation& seen, bool is_users) {
+  const bool is_whole_machine =
+      !seen.variable("CUDA_VISIBLE_DEVICES") && !seen.has("container") && !facts::is_scheduled(seen.facts);
+  if (!is_users && !is_whole_machine && !seen.cuda_failed_to_start()) return Standing::kWarning;
+  // The question is then why something else fails.
+  return seen.facts.job.program || seen.cuda_failed_to_start() ? Standing::kFaultIfItExplains : Standing::kFault;
+}
+
+Rules service_rules() { return {{need_of_service, {kMachine}}}; }
 
 }  // namespace gpuwhy::diagnose

@@ -1,12 +1,11 @@
-// Which GPUs the environment and the scheduler leave to the program.
+// These rules ask which GPUs the environment and the scheduler leave to the program.
 #include "core/facts/visibility.h"
 
 #include <fmt/format.h>
 
-#include "core/advice/parts.h"
 #include "core/base/strings.h"
 #include "core/diagnose/case/describe.h"
-#include "core/diagnose/verdict.h"
+#include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -16,28 +15,19 @@ std::vector<Gpu> complete_list(const Situation& seen) {
   std::vector<Gpu> listed;
   std::ranges::copy_if(seen.gpus(), std::back_inserter(listed), [](const Gpu& gpu) { return gpu.index.has_value(); });
   if (std::ranges::none_of(listed, [](const Gpu& gpu) { return gpu.index == 0; })) return {};
-  if (seen.facts.source != facts::Source::kMachine) {
-    for (Gpu& gpu : listed) gpu.uuid.clear();  // posts blank them
-  }
   return listed;
 }
 
-void hidden_by_list(const Situation& seen, Verdicts& verdicts) {
-  const auto list = seen.variable("CUDA_VISIBLE_DEVICES");
-  if (!list) {
-    if (seen.facts.source == facts::Source::kMachine) rule_out(verdicts, {"visible-devices-hides-gpu"});
-    return;
-  }
-  const auto gpus = complete_list(seen);
-  const Evidence shown{fmt::format("CUDA_VISIBLE_DEVICES={}", base::shell_word(list->value)), list->origin.source};
-  const auto accepted = facts::accepted_entries(list->value, gpus);
+void hidden_by_list(const Situation& seen, const facts::Resolved<std::string>& list, const std::vector<Gpu>& gpus,
+                    Verdicts& verdicts) {
+  const Evidence shown{fmt::format("CUDA_VISIBLE_DEVICES={}", base::shell_word(list.value)), list.origin.source};
+  const auto accepted = facts::accepted_entries(list.value, gpus);
   if (accepted.empty()) {
-    const bool malformed = facts::accepted_entries(list->value, {}).empty();
+    const bool malformed = facts::accepted_entries(list.value, {}).empty();
     const Evidence why{malformed ? "the driver takes no GPU from that value"
                                  : fmt::format("there are {} GPU(s), numbered from 0", gpus.size()),
                        "inference"};
     const bool agrees = seen.has("smi-works") && seen.cuda_error_is({100, 101});
-    if (seen.facts.source == facts::Source::kMachine && !seen.has("smi-works")) return;
     const auto given = seen.facts.job.allocation ? seen.facts.job.allocation->first_list : std::nullopt;
     if (seen.has("other-scheduler") && facts::accepted_entries(given.value_or(""), {}).empty()) {
       likely_fault(verdicts, "job-has-no-gpu", {shown, {"that is how this scheduler gives a job no GPU", "inference"}});
@@ -58,12 +48,27 @@ void hidden_by_list(const Situation& seen, Verdicts& verdicts) {
   }
 }
 
+void list_on_machine(const Situation& seen, Verdicts& verdicts) {
+  const auto list = seen.variable("CUDA_VISIBLE_DEVICES");
+  if (!list) return rule_out(verdicts, {"visible-devices-hides-gpu"});
+  const auto gpus = complete_list(seen);
+  // Where NVML lists no GPU, there is none to hide.
+  if (seen.has("smi-works") || !facts::accepted_entries(list->value, gpus).empty())
+    hidden_by_list(seen, *list, gpus, verdicts);
+}
+
+void list_in_text(const Situation& seen, Verdicts& verdicts) {
+  const auto list = seen.variable("CUDA_VISIBLE_DEVICES");
+  if (!list) return;
+  auto gpus = complete_list(seen);
+  for (Gpu& gpu : gpus) gpu.uuid.clear();  // posts blank them
+  hidden_by_list(seen, *list, gpus, verdicts);
+}
+
 void hidden_by_runtime(const Situation& seen, Verdicts& verdicts) {
   const auto list = seen.variable("NVIDIA_VISIBLE_DEVICES");
   // With CDI, a container that has its GPU shows "void".
-  if (seen.facts.source == facts::Source::kMachine || !list || seen.has("smi-works-inside") ||
-      !base::is_one_of(list->value, {"", "none", "void"}))
-    return;
+  if (!list || seen.has("smi-works-inside") || !base::is_one_of(list->value, {"", "none", "void"})) return;
   verdicts.push_back({"visible-devices-hides-gpu",
                       Stance::kSupports,
                       {{"NVIDIA_VISIBLE_DEVICES=" + list->value, list->origin.source}}});
@@ -100,7 +105,6 @@ void slurm_job(const Situation& seen, Verdicts& verdicts) {
 }
 
 void allocation(const Situation& seen, Verdicts& verdicts) {
-  if (seen.facts.source != facts::Source::kMachine) return;
   if (seen.facts.variable("SLURM_JOB_ID")) slurm_job(seen, verdicts);
   if (facts::is_job_without_gpu(seen.facts)) return;
   const auto visible = seen.visible_gpus();
@@ -112,18 +116,15 @@ void allocation(const Situation& seen, Verdicts& verdicts) {
       Stance::kShows,
       {{fmt::format("the first visible GPU, {}, was not given to this job", visible.front()->number()), "environment"}},
       seen.has("cuda-works") ? Standing::kWarning : Standing::kFault};
-  if (const auto change = facts::showing_allocation(seen.facts))
-    verdict.fixes = advice::fixes_for_change(seen, *change);
+  if (const auto change = facts::showing_allocation(seen.facts)) verdict.action = action::ChangeEnvironment{*change};
   verdicts.push_back(std::move(verdict));
 }
 
 }  // namespace
 
-void judge_visibility(const Situation& seen, Verdicts& verdicts) {
-  if (seen.facts.source == facts::Source::kPlan) return;
-  hidden_by_list(seen, verdicts);
-  hidden_by_runtime(seen, verdicts);
-  allocation(seen, verdicts);
+Rules visibility_rules() {
+  return {
+      {list_on_machine, {kMachine}}, {list_in_text, {kText}}, {hidden_by_runtime, {kText}}, {allocation, {kMachine}}};
 }
 
 }  // namespace gpuwhy::diagnose

@@ -1,7 +1,7 @@
-#include "core/advice/image_change.h"
+#include "core/advice/lines/image_change.h"
 
-#include "core/advice/corrections.h"
 #include "core/advice/install_advice.h"
+#include "core/advice/lines/line_text.h"
 #include "core/base/strings.h"
 #include "core/knowledge/images.h"
 

@@ -1,8 +1,8 @@
-#include "core/advice/pip_lines.h"
+#include "core/advice/lines/pip_lines.h"
 
 #include <map>
 
-#include "core/advice/line_words.h"
+#include "core/advice/lines/line_words.h"
 #include "core/base/strings.h"
 
 namespace gpuwhy::advice {

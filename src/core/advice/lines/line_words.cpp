@@ -1,4 +1,4 @@
-#include "core/advice/line_words.h"
+#include "core/advice/lines/line_words.h"
 
 #include "core/base/strings.h"
 

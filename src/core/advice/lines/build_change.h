@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/advice/answer.h"
-#include "core/advice/pip_lines.h"
+#include "core/advice/lines/pip_lines.h"
 #include "core/knowledge/builds.h"
 
 namespace gpuwhy::advice {

@@ -1,10 +1,11 @@
-#include "core/advice/corrections.h"
+#include "core/advice/lines/corrections.h"
 
 #include <fmt/format.h>
 
-#include "core/advice/build_change.h"
-#include "core/advice/image_change.h"
 #include "core/advice/install_advice.h"
+#include "core/advice/lines/build_change.h"
+#include "core/advice/lines/image_change.h"
+#include "core/advice/lines/line_text.h"
 #include "core/base/strings.h"
 #include "core/knowledge/images.h"
 #include "core/knowledge/releases.h"
@@ -212,7 +213,9 @@ void correct_libraries(const Situation& seen, const Plan& plan, const Package& i
   finding.correction = with_cuda_image(seen, *plan.image, better);
 }
 
-void place_and_correct(const Situation& seen, const Plan& plan, Finding& finding) {
+}  // namespace
+
+void correct_packages(const Situation& seen, const Plan& plan, Finding& finding) {
   finding.place = plan.origin.source;
   // Of several frameworks, one that is sure to be at fault is mended first.
   std::vector<diagnose::Evidence> all = finding.evidence;
@@ -234,47 +237,6 @@ void place_and_correct(const Situation& seen, const Plan& plan, Finding& finding
     return finding.cause == "cuda-library-missing" ? correct_libraries(seen, plan, installed, finding)
                                                    : correct_build(seen, plan, installed, finding);
   }
-}
-
-}  // namespace
-
-std::string line_at(const Situation& seen, const std::string& source) {
-  const auto& plan = seen.facts.plan;
-  return plan && plan->lines.contains(source) ? plan->lines.at(source) : "";
-}
-
-std::string with_replaced(std::string line, std::string_view part, std::string_view replacement, size_t from) {
-  const size_t at = line.find(part, from);
-  return at == std::string::npos || part.empty() ? "" : line.replace(at, part.size(), replacement);
-}
-
-std::string without_path_entry(const std::string& line, const std::string& entry) {
-  // It may be written with a variable, as in $CUDA_HOME/compat. Another variable on the line may have it too.
-  const std::string last = "/" + base::words(entry, "/").back();
-  const size_t variable = line.find("LD_LIBRARY_PATH");
-  const size_t name = line.find(last, variable == std::string::npos ? 0 : variable);
-  if (name == std::string::npos) return "";
-  size_t start = line.find_last_of(":=\"' ", name) + 1;
-  size_t end = std::min(line.find_first_of(":\"' ,]}$\\", name), line.size());
-  const std::string written = line.substr(start, end - start);
-  const bool is_whole = base::is_one_of(line.substr(name, end - name), {last, last + "/"});
-  if (!is_whole || std::ranges::count(written, '{') != std::ranges::count(written, '}') || line[end] == '$') return "";
-  if (line[end] == ':') {
-    ++end;
-  } else if (start > 0 && line[start - 1] == ':') {
-    --start;
-  } else if (start == 0 || line[start - 1] == ' ') {
-    // Nothing would be left of a value that has to be there.
-    return "";
-  }
-  return line.substr(0, start) + line.substr(end);
-}
-
-void locate(const Situation& seen, Finding& finding) {
-  if (seen.facts.source != facts::Source::kPlan || !seen.facts.plan) return;
-  if (finding.place.empty()) place_and_correct(seen, *seen.facts.plan, finding);
-  // Only the start of such a line is kept.
-  if (line_at(seen, finding.place).size() >= facts::kLongestPlanLine) finding.correction.clear();
 }
 
 }  // namespace gpuwhy::advice

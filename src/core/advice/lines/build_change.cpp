@@ -1,4 +1,4 @@
-#include "core/advice/build_change.h"
+#include "core/advice/lines/build_change.h"
 
 #include <span>
 

@@ -1,5 +1,8 @@
-// A line of the user's file, as it should be.
+// These functions get and edit one line of a linted file as plain text.
 #pragma once
+
+#include <string>
+#include <string_view>
 
 #include "core/advice/answer.h"
 
@@ -10,9 +13,5 @@ std::string line_at(const Situation& seen, const std::string& source);
 
 // With the first `part` replaced. Empty if the line does not have it.
 std::string with_replaced(std::string line, std::string_view part, std::string_view replacement, size_t from = 0);
-std::string without_path_entry(const std::string& line, const std::string& entry);
-
-// Gives a finding in a plan its place, and if it is a build that must change, the line that would install another.
-void locate(const Situation& seen, Finding& finding);
 
 }  // namespace gpuwhy::advice

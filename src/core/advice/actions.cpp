@@ -1,0 +1,98 @@
+#include "core/advice/actions.h"
+
+#include <fmt/format.h>
+
+#include "core/advice/environment.h"
+#include "core/advice/install_advice.h"
+#include "core/advice/install_commands.h"
+#include "core/advice/lines/line_changes.h"
+#include "core/base/strings.h"
+
+namespace gpuwhy::advice {
+namespace {
+
+namespace action = diagnose::action;
+using Fixes = std::vector<knowledge::Fix>;
+
+// From KEY[=VALUE]:EFFECT. In quotes, as YAML would take a value such as true for something else.
+std::string toleration_for(const std::string& taint) {
+  const auto parts = base::split(taint, ':');
+  const auto pair = base::split(parts.front(), '=');
+  return fmt::format("{{key: \"{}\", {}, effect: {}}}", pair.front(),
+                     pair.size() > 1 ? "value: \"" + pair[1] + "\"" : "operator: Exists", parts.back());
+}
+
+// Has an overload for each action, so one that is added and not worded does not compile.
+struct ActionWords {
+  const Situation& seen;
+  Platform platform;
+
+  Fixes operator()(const action::ChangeEnvironment& it) const { return fixes_for_change(platform, it.change); }
+
+  Fixes operator()(const action::UseFreeGpu& it) const {
+    return {{fmt::format("Use a free GPU: {}.", base::join_numbers(it.free, ", ")), shell_line(it.change)}};
+  }
+
+  Fixes operator()(action::AvoidDirectCopies) const {
+    return {{"Until PCIe ACS or the IOMMU is set right, keep NCCL from copying directly.",
+             shell_line({{{"NCCL_P2P_DISABLE", "1"}}})}};
+  }
+
+  Fixes operator()(const action::ReplaceBuild& it) const { return replacement_for(seen, it.installed); }
+
+  Fixes operator()(action::HoldBackCudnn) const {
+    return {{"Install the last cuDNN for this GPU.", install_command(seen, {compat::kCudnnForOldGpus})}};
+  }
+
+  Fixes operator()(action::PreloadLibraries) const {
+    return {{fmt::format("Call {} before the first session, or it will use the CPU.", facts::kPreloadedOnRequest)}};
+  }
+
+  Fixes operator()(action::CreateDeviceNodes) const {
+    return {{"Create the device nodes, which only root can.", "sudo nvidia-modprobe -c 0 -u && sudo nvidia-smi", true}};
+  }
+
+  Fixes operator()(const action::JoinGroup& it) const {
+    if (platform.container != Container::kNone)
+      return {
+          {fmt::format("Start the container with --group-add {0}, or give the pod supplementalGroups: [{0}].", it.id)}};
+    return {{"Add the user to the nodes' group; it counts from the next login.",
+             fmt::format("sudo usermod -aG {} \"$USER\"", base::shell_word(it.name)), true}};
+  }
+
+  Fixes operator()(action::AskForGpu) const {
+    return {{"Add this to the container, and create the pod again:\nresources: {limits: {nvidia.com/gpu: 1}}"}};
+  }
+
+  Fixes operator()(const action::AskForFewerGpus& it) const {
+    return {{"Waiting will not help. Ask for no more than this, or spread the work over several pods:\n" + it.request}};
+  }
+
+  Fixes operator()(const action::AskForResource& it) const {
+    return {{fmt::format("Ask for what the node offers, and create the pod again:\nresources: {{limits: {{{}: 1}}}}",
+                         it.name)}};
+  }
+
+  Fixes operator()(action::AskByClaim) const {
+    return {{"Ask for the GPU under resources.claims, by a ResourceClaimTemplate for one of these classes.",
+             "kubectl get deviceclasses"}};
+  }
+
+  Fixes operator()(action::TolerateTaints it) const {
+    std::ranges::transform(it.taints, it.taints.begin(), toleration_for);
+    return {
+        {"If the node is meant for your work, add this to the pod's spec, and create the pod again:\ntolerations: [" +
+         base::join(it.taints, ", ") + "]"}};
+  }
+
+  Wording operator()(const action::ChangeLine& it) const { return word_line_change(seen, it); }
+};
+
+}  // namespace
+
+Wording word_action(const Situation& seen, const diagnose::Action& action) {
+  const ActionWords words{seen, platform_of(seen)};
+  return std::visit([&](const auto& one) { return Wording{words(one)}; }, action);
+}
+
+}  // namespace gpuwhy::advice

@@ -1,0 +1,99 @@
+#include "core/advice/lines/line_changes.h"
+
+#include <fmt/format.h>
+
+#include "core/advice/lines/image_lines.h"
+#include "core/advice/lines/line_text.h"
+#include "core/advice/lines/workload_lines.h"
+#include "core/compat/choice.h"
+
+namespace gpuwhy::advice {
+namespace {
+
+namespace action = diagnose::action;
+
+struct LineWords {
+  struct Result {
+    std::string sentence;
+    std::string correction;
+  };
+
+  const Situation& seen;
+  const facts::Plan& plan;
+  const std::string& place;
+  std::string line;
+
+  Result operator()(action::AskForGpu) const {
+    const std::string request = way_to_ask(plan);
+    return {plan.kind == facts::PlanKind::kJob ? "Ask for a GPU here, or on sbatch's command line."
+                                               : "Ask for a GPU, with " + request,
+            with_added(seen, plan, request)};
+  }
+
+  Result operator()(action::MendGpuRequest) const {
+    return {"Put a whole number of GPUs under limits, and under requests the same or nothing.", plan.mended_request};
+  }
+
+  Result operator()(const action::AddComputeCapability& it) const {
+    return {"Add compute.", plan.capabilities ? with_compute_listed(line) : with_compute_set(line, it.capabilities)};
+  }
+
+  Result operator()(action::ShowGpus) const { return {"Remove it, or give indices such as 0,1."}; }
+
+  Result operator()(action::AddSharedMemory) const {
+    // That takes two lines, and Kubernetes refuses the mount without the volume.
+    if (plan.kind == facts::PlanKind::kPod)
+      return {"Add {name: shm, emptyDir: {medium: Memory}} to the pod's volumes, and mount it at /dev/shm."};
+    return {"Give it more.", with_added(seen, plan, "shm_size: 8gb")};
+  }
+
+  Result operator()(const action::RaiseSharedMemory& it) const {
+    return {"Give it more.", with_replaced(line, it.size, "8gb", line.find("shm_size"))};
+  }
+
+  Result operator()(const action::DropStubFolder& it) const {
+    return {"Stubs are for linking: keep them in LIBRARY_PATH, or on the one command that needs them.",
+            without_path_entry(line, it.entry)};
+  }
+
+  Result operator()(const action::DropCompatFolder& it) const {
+    return {"Leave it off the path: the container toolkit adds it where it works.", without_path_entry(line, it.entry)};
+  }
+
+  Result operator()(const action::KeepDriverFolder& it) const {
+    return {fmt::format("Keep {} in LD_LIBRARY_PATH.", it.folder), with_driver_folder(line, plan, it)};
+  }
+
+  Result operator()(action::RemoveStubLink) const { return {"Remove the link after the build step that needs it."}; }
+
+  Result operator()(action::RemoveDriverPackages) const {
+    return {"Install no driver in an image: the container gets the host's.", without_driver(line, plan, place)};
+  }
+
+  Result operator()(action::AskForFrameworkOnce) const {
+    return {"Ask for torch in one place only, or for the same release in both.", without_pin(seen, plan, place)};
+  }
+
+  Result operator()(const action::TakeImageForDriver& it) const {
+    return {fmt::format("Take an image for CUDA {} or older, or have the driver upgraded.", it.newest_cuda.text()),
+            with_fitting_image(seen, *plan.image)};
+  }
+
+  Result operator()(action::TakeImageForGpu it) const {
+    return {it.is_gpu_old ? "Take an image with an older CUDA." : "Take an image with a newer CUDA.",
+            with_fitting_image(seen, *plan.image)};
+  }
+
+  Result operator()(action::HoldBackCudnn) const { return {fmt::format("Also ask for {}.", compat::kCudnnForOldGpus)}; }
+};
+
+}  // namespace
+
+Wording word_line_change(const Situation& seen, const action::ChangeLine& action) {
+  if (!seen.facts.plan) return {};
+  const auto [sentence, correction] =
+      std::visit(LineWords{seen, *seen.facts.plan, action.place, line_at(seen, action.place)}, action.change);
+  return {{{sentence}}, action.place, correction};
+}
+
+}  // namespace gpuwhy::advice

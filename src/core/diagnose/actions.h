@@ -1,0 +1,99 @@
+// An action is what a rule proposes against a cause. It holds no sentence: advice/ words it for the user's platform.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/facts/machine.h"
+#include "core/facts/probe_run.h"
+
+namespace gpuwhy::diagnose {
+namespace action {
+
+// These change the environment.
+struct ChangeEnvironment {
+  facts::Change change;
+};
+struct UseFreeGpu {
+  std::vector<int> free;
+  facts::Change change;  // chooses the best of them
+};
+struct AvoidDirectCopies {};
+
+// These change the Python packages, or how the program uses them.
+struct ReplaceBuild {
+  facts::Package installed;
+};
+struct HoldBackCudnn {};
+struct PreloadLibraries {};
+
+// These change the system.
+struct CreateDeviceNodes {};
+struct JoinGroup {
+  int id = 0;
+  std::string name;
+};
+
+// These change the spec of a real pod.
+struct AskForGpu {};
+struct AskForFewerGpus {
+  std::string request;  // the most that a node can give, as a spec has it
+};
+struct AskForResource {
+  std::string name;
+};
+struct AskByClaim {};
+struct TolerateTaints {
+  std::vector<std::string> taints;  // KEY[=VALUE]:EFFECT
+};
+
+// These change a line of a file that is linted.
+struct MendGpuRequest {};
+struct AddComputeCapability {
+  std::string capabilities;  // as they are
+};
+struct ShowGpus {};
+struct AddSharedMemory {};
+struct RaiseSharedMemory {
+  std::string size;  // as it is written
+};
+struct DropStubFolder {
+  std::string entry;
+};
+struct DropCompatFolder {
+  std::string entry;
+};
+struct KeepDriverFolder {
+  std::string folder;
+  std::string search_path;      // without it
+  bool is_set_on_line = false;  // else the line names the image
+};
+struct RemoveStubLink {};
+struct RemoveDriverPackages {};
+struct AskForFrameworkOnce {};
+struct TakeImageForDriver {
+  base::Version newest_cuda;
+};
+struct TakeImageForGpu {
+  bool is_gpu_old = false;
+};
+
+using LineChange =
+    std::variant<AskForGpu, MendGpuRequest, AddComputeCapability, ShowGpus, AddSharedMemory, RaiseSharedMemory,
+                 DropStubFolder, DropCompatFolder, KeepDriverFolder, RemoveStubLink, RemoveDriverPackages,
+                 AskForFrameworkOnce, TakeImageForDriver, TakeImageForGpu, HoldBackCudnn>;
+
+struct ChangeLine {
+  std::string place;  // "Dockerfile:12"
+  LineChange change;
+};
+
+}  // namespace action
+
+using Action = std::variant<action::ChangeEnvironment, action::UseFreeGpu, action::AvoidDirectCopies,
+                            action::ReplaceBuild, action::HoldBackCudnn, action::PreloadLibraries,
+                            action::CreateDeviceNodes, action::JoinGroup, action::AskForGpu, action::AskForFewerGpus,
+                            action::AskForResource, action::AskByClaim, action::TolerateTaints, action::ChangeLine>;
+
+}  // namespace gpuwhy::diagnose
