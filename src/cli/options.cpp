@@ -1,5 +1,8 @@
 #include "cli/options.h"
 
+#include "core/base/strings.h"
+#include "core/knowledge/platforms.h"
+
 namespace gpuwhy::cli {
 namespace {
 
@@ -91,7 +94,12 @@ void add_advise(CLI::App& command, AdviseOptions& options) {
       ->type_name("");
   add_target(command, options.target);
   command.add_option("--python", options.python, "An interpreter, or a version such as 3.11")->type_name("EXE");
-  add_choice(command, "--installer", options.installer, {"pip", "uv"}, "pip or uv; by default, the environment's own");
+  Names installers;
+  for (const knowledge::PythonInstaller& installer : knowledge::platforms().python_installers) {
+    if (!installer.install.empty()) installers.push_back(installer.name);
+  }
+  add_choice(command, "--installer", options.installer, installers,
+             base::join(installers, " or ") + "; by default, the environment's own");
   add_timeout(command, options.timeout_seconds);
 }
 

@@ -41,7 +41,7 @@ struct ActionWords {
   Fixes operator()(const action::ReplaceBuild& it) const { return replacement_for(seen, it.installed); }
 
   Fixes operator()(action::HoldBackCudnn) const {
-    return {{"Install the last cuDNN for this GPU.", install_command(seen, {compat::kCudnnForOldGpus})}};
+    return {{"Install the last cuDNN for this GPU.", install_command(platform, {compat::kCudnnForOldGpus})}};
   }
 
   Fixes operator()(action::PreloadLibraries) const {

@@ -9,7 +9,6 @@
 #include "core/advice/pod_commands.h"
 #include "core/base/strings.h"
 #include "core/diagnose/case/build.h"
-#include "core/facts/visibility.h"
 
 namespace gpuwhy::advice {
 namespace {
@@ -79,11 +78,11 @@ void add_fixes(const Situation& seen, Finding& finding, bool is_first) {
   if (seen.facts.source == facts::Source::kPlan && !finding.fixes.empty()) return;
   if (finding.fixes.empty() && seen.facts.software.frameworks.empty()) finding.fixes = advice_for_text(seen, finding);
   const bool has_own_command = !finding.fixes.empty() && !finding.fixes.front().command.empty();
-  const bool is_scheduled = facts::is_scheduled(seen.facts);
-  for (const Fix& fix : page.fixes) {
+  const Platform platform = platform_of(seen);
+  for (const Fix& fix : knowledge::fixes_on(page, platform.distributions)) {
     const bool is_superseded = has_own_command && (!fix.needs_admin || finding.confidence == Confidence::kProved);
     // Where a scheduler hands out the GPUs, a guessed index could be another job's.
-    const bool may_trespass = is_scheduled && seen.facts.source == facts::Source::kMachine &&
+    const bool may_trespass = platform.is_scheduled && seen.facts.source == facts::Source::kMachine &&
                               base::contains(fix.command, "CUDA_VISIBLE_DEVICES");
     if (seen.meets(fix.condition) && !is_superseded && !may_trespass) finding.fixes.push_back(fix);
   }

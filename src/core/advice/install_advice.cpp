@@ -71,6 +71,7 @@ void explain_newest(const Situation& seen, const Requirement& wanted, const Targ
 void recommend(const Situation& seen, const Requirement& wanted, const Target& target, const FrameworkBuild& build,
                InstallAdvice& advice) {
   compat::Install install = {.sms = target.sms};
+  const Platform platform = platform_of(seen);
   std::string replaces;
   if (!knowledge::framework_of(wanted.name).empty()) install.version = wanted.pin();
   for (const facts::Framework& present : seen.facts.software.frameworks) {
@@ -78,9 +79,7 @@ void recommend(const Situation& seen, const Requirement& wanted, const Target& t
         (present.has_cuda && present.cuda.value_or(build.cuda).major() == build.cuda.major()))
       continue;
     replaces = present.package->name;
-    if (seen.facts.software.python && seen.facts.software.python->installer == "conda")
-      advice.notes.push_back(
-          fmt::format("If conda installed the present {}, remove it with conda first.", present.name));
+    if (const std::string note = before_replacing(platform, present.name); !note.empty()) advice.notes.push_back(note);
   }
   if (install.version && install.version != build.version)
     advice.notes.push_back(fmt::format(
@@ -88,7 +87,9 @@ void recommend(const Situation& seen, const Requirement& wanted, const Target& t
   advice.status = Status::kOk;
   advice.build = &build;
   advice.summary = fmt::format("Install {}.", title(build, install.version));
-  advice.command = install_command(seen, compat::install_arguments(build, install), build.requirement.name, replaces);
+  const auto arguments = compat::install_arguments(build, install);
+  advice.command = replaces.empty() ? install_command(platform, arguments)
+                                    : replace_command(platform, arguments, replaces, build.requirement.name);
   advice.image = image_for(wanted, target, build);
   if (compat::fit_of_build(build, target) == compat::GpuFit::kPtx) {
     advice.reasons.push_back(
@@ -126,8 +127,9 @@ void refuse(const Situation& seen, const Requirement& wanted, const Target& targ
   advice.summary = fmt::format("No build of {} runs here.", wanted.text());
   explain_newest(seen, wanted, target, advice);
   const auto offer = [&](const FrameworkBuild& build, const std::string& change) {
-    advice.changes.push_back({fmt::format("{}: {}.", change, title(build)),
-                              install_command(seen, compat::install_arguments(build, {.sms = target.sms}))});
+    advice.changes.push_back(
+        {fmt::format("{}: {}.", change, title(build)),
+         install_command(platform_of(seen), compat::install_arguments(build, {.sms = target.sms}))});
   };
   if (const auto* build = compat::choose_build({compat::framework_for(wanted)}, target))
     offer(*build, "Take another version");
@@ -231,11 +233,12 @@ std::vector<knowledge::Fix> replacement_for(const Situation& seen, const facts::
   if (build == nullptr) return {};
   install.companions.emplace();
   for (const facts::Package& package : seen.facts.software.packages) install.companions->push_back(package.name);
-  const bool is_condas =
-      seen.facts.software.python ? seen.facts.software.python->installer == "conda" : seen.has("conda");
-  return {{fmt::format("Install {}, which runs on this GPU and driver.{}", title(*build),
-                       is_condas ? " If conda installed the present one, remove it with conda first." : ""),
-           install_command(seen, compat::install_arguments(*build, install), build->requirement.name, installed.name)}};
+  const Platform platform = platform_of(seen);
+  const std::string caution = before_replacing(platform, "one");
+  return {
+      {fmt::format("Install {}, which runs on this GPU and driver.{}{}", title(*build), caution.empty() ? "" : " ",
+                   caution),
+       replace_command(platform, compat::install_arguments(*build, install), installed.name, build->requirement.name)}};
 }
 
 }  // namespace gpuwhy::advice

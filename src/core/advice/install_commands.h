@@ -4,12 +4,20 @@
 #include <string>
 #include <vector>
 
-#include "core/advice/answer.h"
+#include "core/advice/platform.h"
 
 namespace gpuwhy::advice {
 
-// `replaces` names a distribution that is installed already, and `name` the one that takes its place.
-std::string install_command(const Situation& seen, const std::vector<std::string>& arguments,
-                            const std::string& name = "", const std::string& replaces = "");
+// The arguments are those of `pip install`, unquoted.
+std::string install_command(const Platform& platform, const std::vector<std::string>& arguments);
+// The same, where the distribution `wanted` is to take the place of `installed`.
+std::string replace_command(const Platform& platform, const std::vector<std::string>& arguments,
+                            const std::string& installed, const std::string& wanted);
+// As it would stand in a Dockerfile or a script.
+std::string install_command_in_file(const knowledge::PythonInstaller& installer,
+                                    const std::vector<std::string>& arguments);
+
+// A sentence on what must be done before a package is replaced. It may be empty.
+std::string before_replacing(const Platform& platform, const std::string& package);
 
 }  // namespace gpuwhy::advice

@@ -2,14 +2,18 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "core/advice/answer.h"
+#include "core/knowledge/platforms.h"
 
 namespace gpuwhy::advice {
 
 enum class Container { kNone, kImage, kPod, kApptainer };
 
 struct Platform {
+  std::vector<const knowledge::Distribution*> distributions;  // a text may name several, or none
+  const knowledge::PythonInstaller& installer;
   std::string python = "python";  // as a word for the shell
   Container container = Container::kNone;
   bool is_slurm_job = false;

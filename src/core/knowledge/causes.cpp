@@ -18,7 +18,7 @@ Page read_page(const Entry& entry) {
             Step{confirm.text("text"), confirm.text("command")}};
   for (const Entry& fix : entry.entries("fix")) {
     page.fixes.push_back({base::join(base::words(fix.text("text")), " "), fix.text("command"),
-                          fix.text("who") == "admin", Condition::from(fix)});
+                          fix.text("who") == "admin", Condition::from(fix), fix.text("role")});
   }
   page.sources = entry.list("sources");
   return page;

@@ -25,6 +25,7 @@ struct Fix {
   std::string command;
   bool needs_admin = false;
   Condition condition;
+  std::string role;  // on a page, in place of text and command: each distribution in data/platforms/ has its own
 };
 
 struct Cause {

@@ -7,6 +7,7 @@
 
 #include "core/base/strings.h"
 #include "core/knowledge/cause_files.h"
+#include "core/knowledge/platforms.h"
 
 namespace gpuwhy::knowledge {
 namespace {
@@ -69,6 +70,8 @@ const std::vector<SignKind>& sign_kinds() {
       for (const Entry& entry : file.entries("sign")) list.push_back(read_sign(entry));
     });
     for (const CauseFile& file : cause_files()) list.insert(list.end(), file.signs.begin(), file.signs.end());
+    for (const Distribution& one : platforms().distributions)
+      list.push_back({one.sign, one.mentions, {}, {}, {"linux-distribution"}});
     add_candidates(list);
     return list;
   }();

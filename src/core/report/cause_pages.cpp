@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/base/strings.h"
+#include "core/knowledge/platforms.h"
 #include "core/report/escape.h"
 #include "core/report/json.h"
 #include "core/report/report.h"
@@ -28,7 +29,7 @@ Json page_json(const Cause& cause) {
           {"summary", page.summary},
           {"meaning", page.meaning},
           {"confirm", as_json(page.confirm)},
-          {"fixes", as_json(page.fixes)},
+          {"fixes", as_json(knowledge::all_fixes(page))},
           {"sources", page.sources}};
 }
 
@@ -41,7 +42,7 @@ std::string page_markdown(const Cause& cause) {
   std::string text =
       fmt::format("### {}\n\n{} {}\n\n", cause.id, markdown_text(page.summary), markdown_text(page.meaning));
   text += item("Confirm", page.confirm.text, page.confirm.command);
-  for (const auto& fix : page.fixes) text += item("Fix (" + audience(fix) + ")", fix.text, fix.command);
+  for (const auto& fix : knowledge::all_fixes(page)) text += item("Fix (" + audience(fix) + ")", fix.text, fix.command);
   return text;
 }
 
@@ -59,7 +60,7 @@ std::string page_text(const Cause& cause, const Style& style) {
     out.command(4, command);
   };
   section("Confirm", page.confirm.text, page.confirm.command);
-  for (const auto& fix : page.fixes) section("Fix (" + audience(fix) + ")", fix.text, fix.command);
+  for (const auto& fix : knowledge::all_fixes(page)) section("Fix (" + audience(fix) + ")", fix.text, fix.command);
   section("Sources", base::join(page.sources, "; "), "");
   return out.text();
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/advice/install_advice.h"
+#include "core/advice/install_commands.h"
 #include "core/advice/lines/build_change.h"
 #include "core/advice/lines/image_change.h"
 #include "core/advice/lines/line_text.h"
@@ -61,14 +62,12 @@ std::string command_for(const Situation& seen, const Plan& plan, const Framework
                         const std::string& place) {
   compat::Install install{.companions = std::vector<std::string>(), .sms = target_of(seen).sms};
   for (const Package& package : seen.facts.software.packages) install.companions->push_back(package.name);
-  std::string command = "pip install";
+  const char* installer = "pip";
   for (const facts::WrittenRequirement& ask : plan.asks) {
     install.companions->push_back(ask.requirement.name);
-    if (ask.source == place && ask.order->installer == facts::InstallerRun::Installer::kUv) command = "uv pip install";
+    if (ask.source == place && ask.order->installer == facts::InstallerRun::Installer::kUv) installer = "uv";
   }
-  for (const std::string& argument : compat::install_arguments(build, install))
-    command += " " + base::shell_word(argument);
-  return command;
+  return install_command_in_file(knowledge::python_installer(installer), compat::install_arguments(build, install));
 }
 
 std::string name_build(const FrameworkBuild& build) {

@@ -2,6 +2,7 @@
 #include <climits>
 
 #include "core/base/strings.h"
+#include "core/knowledge/platforms.h"
 #include "core/plans/readers/readers.h"
 
 namespace gpuwhy::plans {
@@ -238,7 +239,7 @@ std::vector<ShellCommand> unwrapped(const std::vector<ShellCommand>& commands, c
 }  // namespace
 
 bool is_system_installer(std::string_view program) {
-  return is_one_of(program, {"apt-get", "apt", "yum", "dnf", "microdnf", "zypper"});
+  return base::includes(knowledge::platforms().system_installers, program);
 }
 
 bool runs_script(std::string_view program) {

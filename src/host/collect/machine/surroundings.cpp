@@ -5,6 +5,7 @@
 
 #include "core/base/strings.h"
 #include "core/facts/visibility.h"
+#include "core/knowledge/platforms.h"
 #include "host/collect/machine/collectors.h"
 #include "host/os/processor.h"
 
@@ -89,15 +90,10 @@ void distribution(const os::Root& root, Facts& facts) {
   for (const std::string& line : base::words(root.read("/etc/os-release").text, "\n")) {
     if (base::starts_with_any(line, {"ID=", "ID_LIKE="})) ids += line + " ";
   }
-  for (const auto& [name, id] : {std::pair{"ubuntu", "distro-ubuntu"},
-                                 {"debian", "distro-debian"},
-                                 {"rhel", "distro-rhel"},
-                                 {"fedora", "distro-rhel"},
-                                 {"suse", "distro-suse"},
-                                 {"arch", "distro-arch"}}) {
-    if (!base::contains(ids, name)) continue;
-    add_sign(facts, id, name, "/etc/os-release");
-    return;
+  for (const knowledge::Distribution& known : knowledge::platforms().distributions) {
+    for (const std::string& id : known.os_release_ids) {
+      if (base::contains(ids, id)) return add_sign(facts, known.sign, id, "/etc/os-release");
+    }
   }
 }
 

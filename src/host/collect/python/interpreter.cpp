@@ -5,8 +5,22 @@
 #include "core/base/embedded.h"
 #include "core/base/strings.h"
 #include "core/facts/secrets.h"
+#include "core/knowledge/platforms.h"
 
 namespace gpuwhy::collect {
+namespace {
+
+std::string installer_of(const os::Root& root, const std::string& environment) {
+  for (const knowledge::PythonInstaller& installer : knowledge::platforms().python_installers) {
+    const std::string marker = environment + "/" + installer.marker;
+    if (installer.marker.empty() || !root.exists(marker)) continue;
+    if (installer.marker_line.empty() || base::contains(root.read(marker).text, "\n" + installer.marker_line))
+      return installer.name;
+  }
+  return "pip";
+}
+
+}  // namespace
 
 const Distribution* Interpreter::find(std::string_view name) const {
   const auto found =
@@ -69,8 +83,7 @@ std::optional<Interpreter> InterpreterQuery::finish(const os::Root& root, facts:
     facts.unchecked.push_back({"frameworks", fmt::format("{} {}", interpreter_.python.executable, why)});
     return std::nullopt;
   }
-  const bool is_uvs = base::contains(root.read(interpreter_.prefix + "/pyvenv.cfg").text, "\nuv =");
-  interpreter_.python.installer = is_uvs ? "uv" : root.exists(interpreter_.prefix + "/conda-meta") ? "conda" : "pip";
+  interpreter_.python.installer = installer_of(root, interpreter_.prefix);
   interpreter_.distributions = read_distributions(root, interpreter_.path);
   facts.software.python = interpreter_.python;
   return interpreter_;

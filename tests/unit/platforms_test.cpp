@@ -1,0 +1,83 @@
+#include "core/knowledge/platforms.h"
+
+#include <set>
+
+#include "core/advice/install_commands.h"
+#include "support.h"
+
+namespace gpuwhy::knowledge {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+using testing::Not;
+
+std::vector<std::string> commands_of(const std::vector<Fix>& fixes) {
+  std::vector<std::string> commands(fixes.size());
+  std::ranges::transform(fixes, commands.begin(), &Fix::command);
+  return commands;
+}
+
+std::vector<std::string> commands_for_post(std::string_view post) {
+  return commands_of(advice::answer_for(read_facts(post)).findings.at(0).fixes);
+}
+
+Platforms platforms_in(std::string_view text) {
+  Platforms read;
+  read_document({"platforms/tusk.toml", text}, [&](const Entry& file) { read.add_file(file); });
+  return read;
+}
+
+TEST(Platforms, ProvideTheRolesThatPagesAskForAndNoOthers) {
+  std::set<std::string> asked;
+  for (const Cause& one : causes()) {
+    for (const Fix& fix : page(one).fixes) {
+      EXPECT_NE(fix.role.empty(), fix.text.empty()) << one.id;
+      if (!fix.role.empty()) asked.insert(fix.role);
+    }
+  }
+  std::set<std::string> provided;
+  for (const Distribution& distribution : platforms().distributions) {
+    for (const auto& [role, step] : distribution.roles) provided.insert(role);
+  }
+  EXPECT_EQ(asked, provided);
+}
+
+TEST(Platforms, EachPythonInstallerHasCommandsOrNamesOneThatHas) {
+  for (const PythonInstaller& installer : platforms().python_installers) {
+    const PythonInstaller& commands = python_installer(installer.installs_with);
+    EXPECT_EQ(commands.name, installer.installs_with);
+    const advice::Platform platform{.installer = installer, .python = "/env/bin/python"};
+    EXPECT_THAT(advice::replace_command(platform, {"new<2"}, "old", "new"),
+                testing::MatchesRegex(".*/env/bin/python.* old && .*/env/bin/python.* 'new<2'"));
+    EXPECT_THAT(advice::before_replacing(platform, "old"), Not(HasSubstr("{")));
+  }
+}
+
+TEST(Platforms, APostGetsTheCommandsOfItsDistributionAlone) {
+  const std::string error = "modprobe: FATAL: Module nvidia not found in directory /lib/modules/6.8.0-45\n";
+  EXPECT_THAT(commands_for_post("This is Fedora.\n" + error),
+              testing::AllOf(Contains(HasSubstr("dnf install")), Not(Contains(HasSubstr("apt")))));
+  EXPECT_THAT(commands_for_post(error), Not(Contains(testing::ContainsRegex("dnf|apt|pacman|zypper"))));
+}
+
+TEST(Platforms, OneFileGivesAPageTheCommandsOfANewPackageManager) {
+  const Platforms read = platforms_in(R"(
+install = "sudo tusk add"
+[[distribution]]
+sign = "distro-walrus"
+role.driver = {text = "Install the driver.", packages = "nvidia", then = "sudo reboot"}
+)");
+  const auto commands = commands_of(fixes_on(page(cause("driver-not-installed")), {&read.distributions.at(0)}));
+  EXPECT_THAT(commands, Contains("sudo tusk add nvidia && sudo reboot"));
+  EXPECT_THAT(commands_of(fixes_on(page(cause("wrong-module-flavor")), {&read.distributions.at(0)})),
+              Not(Contains(HasSubstr("tusk"))));
+}
+
+TEST(Platforms, PackagesWithoutACommandToInstallThemAreRefused) {
+  EXPECT_THAT([] { platforms_in("[[distribution]]\nsign = 'x'\nrole.driver = {text = 'Do.', packages = 'nvidia'}"); },
+              testing::ThrowsMessage<std::logic_error>(HasSubstr("distribution.role.driver.packages")));
+}
+
+}  // namespace
+}  // namespace gpuwhy::knowledge
