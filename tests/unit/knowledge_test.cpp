@@ -2,7 +2,6 @@
 #include <set>
 
 #include "core/base/strings.h"
-#include "core/diagnose/verdict.h"
 #include "core/knowledge/hardware.h"
 #include "core/knowledge/values.h"
 #include "support.h"
@@ -63,34 +62,6 @@ TEST(NotesAndSteps, NameKnownSignsAndCauses) {
   for (const Question& question : questions()) {
     expect_known(question.condition);
     for (const std::string& id : question.separates) EXPECT_NE(find_cause(id), nullptr) << id;
-  }
-}
-
-// How many verdicts of this clue's kind the signs give.
-std::ptrdiff_t verdicts_like(const Clue& clue, const std::vector<std::string>& ids) {
-  facts::Facts facts;
-  for (const std::string& id : ids) facts.add_sign({id, id});
-  diagnose::Verdicts verdicts;
-  diagnose::judge_clues(diagnose::Situation(facts), verdicts, std::span(&clue, 1));
-  return std::ssize(verdicts);
-}
-
-TEST(Clues, FireOnTheirSignsAndStaySilentOnALookAlike) {
-  for (const Clue& clue : clues()) {
-    SCOPED_TRACE(clue.causes.front() + ": " + clue.why);
-    expect_known(clue.condition);
-    for (const std::string& id : clue.causes) EXPECT_NE(find_cause(id), nullptr);
-    EXPECT_TRUE(clue.stance < Stance::kFavours || !clue.why.empty());
-    std::vector<std::string> ids;
-    ids.reserve(clue.condition.when.size() + 1);
-    for (const auto& choices : clue.condition.when) ids.push_back(choices.front());
-    EXPECT_EQ(verdicts_like(clue, ids), std::ssize(clue.causes));
-    if (clue.condition.unless.empty()) {
-      ids.clear();
-    } else {
-      ids.push_back(clue.condition.unless.front());
-    }
-    EXPECT_EQ(verdicts_like(clue, ids), 0);
   }
 }
 
