@@ -44,6 +44,8 @@ need_library(z zlib1g-dev)
 need_library(lzma liblzma-dev)
 need_library(bz2 libbz2-dev)
 need_library(zstd libzstd-dev)
+need_library(archive libarchive-dev)
+need_library(icuuc libicu-dev)
 need_library(utf8proc libutf8proc-dev)
 need_library(yaml-cpp libyaml-cpp-dev)
 

@@ -55,7 +55,8 @@ need_packages() {
 # This and the next take more packages as arguments, so that one apt-get installs all.
 need_build_packages() {
   need_packages g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev libre2-dev libdw-dev libelf-dev \
-    libtomlplusplus-dev libyaml-cpp-dev libutf8proc-dev zlib1g-dev liblzma-dev libbz2-dev libzstd-dev "$@"
+    libtomlplusplus-dev libyaml-cpp-dev libutf8proc-dev zlib1g-dev liblzma-dev libbz2-dev libzstd-dev \
+    libarchive-dev libicu-dev "$@"
 }
 
 need_test_packages() {

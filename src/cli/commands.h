@@ -92,7 +92,7 @@ int lint(const LintOptions& options, report::Format format);
 int check(const CheckOptions& options, report::Format format);
 int run(const RunOptions& options, report::Format format);
 int advise(const AdviseOptions& options, report::Format format);
-int explain(const std::vector<std::string>& files, std::uint64_t max_bytes, report::Format format);
+int explain(const std::vector<std::string>& paths, std::uint64_t max_bytes, report::Format format);
 int snapshot(const SnapshotOptions& options, report::Format format);
 int diff(const std::vector<std::string>& paths, report::Format format);
 int causes(const std::string& id, report::Format format);

@@ -1,23 +1,16 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "core/text/reader.h"
-#include "core/text/snapshots.h"
+#include "core/explain/explainer.h"
+#include "host/files/input.h"
 
 namespace gpuwhy::cli {
 
-int explain(const std::vector<std::string>& files, std::uint64_t max_bytes, report::Format format) {
-  facts::Facts facts;
-  text::Reader reader(facts);
-  std::optional<facts::Facts> machine;
-  for (const std::string& file : files) {
-    auto snapshot = reader.read_file(file, max_bytes);
-    if (snapshot && machine) throw UsageError("two snapshots are two cases; compare them with gpuwhy diff");
-    if (snapshot) machine = std::move(snapshot);
-  }
-  if (!machine) return conclude(facts, format);
-  if (!machine->job.program) text::add_log(facts, {.name = "the program", .fate = facts::Fate::kRunning}, *machine);
-  print_layers(*machine, format);
-  return conclude(*machine, format);
+int explain(const std::vector<std::string>& paths, std::uint64_t max_bytes, report::Format format) {
+  explain::Explainer explainer;
+  for (const std::string& path : paths) files::feed_file(path, max_bytes, explainer);
+  const explain::Explanation explanation = explainer.finish(format, terminal_style(), identity());
+  print(explanation.report);
+  return exit_status(explanation.status);
 }
 
 }  // namespace gpuwhy::cli

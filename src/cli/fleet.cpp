@@ -9,12 +9,12 @@
 #include "cli/progress.h"
 #include "cli/subject.h"
 #include "core/base/strings.h"
+#include "core/explain/snapshot_catcher.h"
 #include "core/facts/secrets.h"
-#include "core/plans/syntax/source_file.h"
 #include "core/report/escape.h"
 #include "core/report/machines.h"
 #include "core/text/reader.h"
-#include "core/text/snapshots.h"
+#include "host/files/input.h"
 
 namespace gpuwhy::cli {
 namespace {
@@ -29,7 +29,7 @@ std::vector<std::string> hosts_of(const FleetOptions& options) {
   // The first word of each line, so that an MPI host file will do.
   for (const std::string& line : options.hosts_file.empty()
                                      ? std::vector<std::string>()
-                                     : std::vector(plans::SourceFile::load(options.hosts_file).lines())) {
+                                     : std::vector(files::read_source_file(options.hosts_file).lines())) {
     if (const auto words = base::words(line.substr(0, line.find('#'))); !words.empty()) hosts.push_back(words.front());
   }
   std::erase_if(
@@ -86,7 +86,7 @@ NodeVerdict judge(const std::string& node, const fleet::Answer& answer, const st
             "", answer.text};
   NodeVerdict verdict{node};
   try {
-    verdict = compare::judge_node(node, text::snapshot_from_text("of " + node, answer.text));
+    verdict = compare::judge_node(node, explain::snapshot_from_text("of " + node, answer.text));
     std::error_code ignored;
     std::filesystem::create_directories(folder, ignored);
     save(file_for(folder, node), answer.text);

@@ -4,27 +4,22 @@
 #include "cli/output.h"
 #include "cli/subject.h"
 #include "core/advice/plan_answers.h"
-#include "core/plans/plans.h"
+#include "core/plans/placement.h"
+#include "host/files/plan_files.h"
 
 namespace gpuwhy::cli {
 
 int lint(const LintOptions& options, report::Format format) {
   facts::Facts named;
   apply_target(options.target, named);
-  plans::Plans plans = plans::read_plans(options.paths);
+  plans::Plans plans = files::read_plans(options.paths);
   for (const std::string& error : plans.errors) tell(error);
   if (plans.all.empty() && !plans.errors.empty()) return kBadUsage;
 
   if (plans.files == 0 && plans.unchecked.empty())
     plans.unchecked.push_back({"anything", std::string("found no ") + plans::kKindsOfPlan});
-  advice::share_placement(plans.all);
-  for (facts::Facts& plan : plans.all) {
-    // Among many scripts, --gpu names the hardware and does not say that each wants it.
-    const bool is_cpu_job =
-        plans.files > 1 && plan.plan && plan.plan->kind == facts::PlanKind::kJob && plan.plan->gpus == 0;
-    if (!named.hardware.gpus.empty() && !is_cpu_job) plan.hardware.gpus = named.hardware.gpus;
-    if (!options.target.driver.empty()) plan.driver.version = named.driver.version;
-  }
+  plans::share_placement(plans.all);
+  plans::apply_target(named, plans);
   report::Lint lint{std::move(plans.all), {}, plans.errors, plans.files};
   lint.answer = advice::answer_for_plans(lint.plans);
   lint.answer.unchecked.insert(lint.answer.unchecked.begin(), plans.unchecked.begin(), plans.unchecked.end());

@@ -4,7 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/clusters.h"
-#include "core/text/reader.h"
+#include "host/files/input.h"
 
 namespace gpuwhy::cli {
 
@@ -12,7 +12,7 @@ struct Options {
   std::string format = "text";
   CheckOptions check;
   std::vector<std::string> files;
-  std::uint64_t max_bytes = text::kDefaultSizeLimit;
+  std::uint64_t max_bytes = files::kDefaultSizeLimit;
   RunOptions run;
   TestOptions test;
   LintOptions lint;

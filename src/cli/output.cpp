@@ -67,17 +67,13 @@ void tell(std::string_view message) {
 }
 
 std::string render(const facts::Facts& facts, const advice::Answer& answer, report::Format format, int destination) {
-  return format == report::Format::kJson       ? report::json(facts, answer)
-         : format == report::Format::kMarkdown ? report::markdown(facts, answer, identity())
-                                               : report::text(facts, answer, terminal_style(destination));
+  return report::render(facts, answer, format, terminal_style(destination), identity());
 }
 
 void save(const std::string& path, std::string_view text) { ReportFile(path).save(text); }
 
 void print_layers(const facts::Facts& facts, report::Format format, knowledge::Layer last) {
-  if (facts.source != facts::Source::kMachine || facts.probes.test || format != report::Format::kText) return;
-  for (int layer = 0; layer <= static_cast<int>(last); ++layer)
-    print(report::layer_text(report::probed_layer(facts, static_cast<knowledge::Layer>(layer)), terminal_style()));
+  print(report::layer_lines(facts, format, terminal_style(), last));
 }
 
 int conclude(const facts::Facts& facts, report::Format format) {

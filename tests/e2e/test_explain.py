@@ -1,13 +1,16 @@
 """`gpuwhy explain` and `gpuwhy causes`, the release binary."""
 
+import bz2
 import gzip
 import html
 import json
+import lzma
 import os
 import pty
 import random
 import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -76,14 +79,28 @@ def notebook(indent):
     return lambda text: json.dumps({"cells": [{"outputs": [{"text": text.splitlines(True)}]}]}, indent=indent).encode()
 
 
+def as_a_word_processor_saves(text):
+    return text.replace("'", "\u2019").replace('"', "\u201d").replace(" --", " \u2013").replace(": ", ":\xa0")
+
+
+def zstd_frame(data):
+    """One block, stored as it is (RFC 8878)."""
+    return b"\x28\xb5\x2f\xfd\xa0" + len(data).to_bytes(4, "little") + (len(data) << 3 | 1).to_bytes(3, "little") + data
+
+
 FORMS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
-    "utf-16 without a bom": lambda text: text.encode("utf-16-be"),
+    "utf-16, big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
     "latin-1": lambda text: f"caf\xe9\n{text}".replace(" ", "\xa0").encode("latin-1"),
     "gzip in two members": lambda text: gzip.compress(text[:99].encode()) + gzip.compress(text[99:].encode()),
+    "windows-1252": lambda text: as_a_word_processor_saves(text).encode("cp1252"),
+    "xz": lambda text: lzma.compress(text.encode()),
+    "bzip2": lambda text: bz2.compress(text.encode()),
+    "zstd": lambda text: zstd_frame(text.encode()),
     "html": lambda text: html.escape(text).replace(" ", "&nbsp;").encode(),
     "curly quotes": lambda text: text.replace("'", "\u2019").replace('"', "\u201d").encode(),
     "double spaced": lambda text: text.replace("\n", "\n\n").encode(),
@@ -105,6 +122,36 @@ FORMS = {
 def test_every_form_gives_the_same_answer(form):
     for path in sorted(POSTS.glob("*.txt")):
         assert answer(explain(FORMS[form](path.read_text()))) == answer(post(path.stem)), path.name
+
+
+def test_windows_1252_is_read_as_the_same_text_in_utf_8_is():
+    text = (
+        "Andr\xe9\xa0ran docker run \u2013gpus all x\n"
+        "Could not load dynamic library \u2018libcudart.so.11.0\u2019; dlerror: /andr\xe9 \u2014 \u201cno\u201d\n"
+        "NVIDIA-SMI has failed because it couldn\u2019t communicate with the NVIDIA driver\xa0\xe9"
+    )
+    report = explain(text.encode("cp1252"))
+    assert report == explain(text.encode())
+    assert "gpus-requested" in [sign["id"] for sign in report["facts"]["signs"]]
+
+
+def test_lint_repeats_a_line_with_its_accents(tmp_path: Path):
+    corrections = {}
+    for encoding in ("utf-8", "utf-16", "latin-1"):
+        (tmp_path / "requirements.txt").write_bytes("torch==2.1.0  # caf\xe9 &#xA0;\n".encode(encoding))
+        report = json.loads(run("lint", tmp_path, "--gpu", "RTX 5090", "--format", "json").stdout)
+        corrections[encoding] = report["findings"][0]["correction"]
+    assert "# caf\xe9 &#xA0;" in corrections["utf-8"]
+    assert corrections["utf-16"] == corrections["utf-8"] == corrections["latin-1"].replace("\ufffd", "\xe9")
+
+
+def test_a_pipe_that_gives_one_byte_at_a_time():
+    data = gzip.compress("CUDA driver is a stub library".encode("utf-16"))
+    with subprocess.Popen([BINARY, "explain", "-"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+        for byte in data:
+            os.write(process.stdin.fileno(), bytes([byte]))
+            time.sleep(0.002)
+    assert process.returncode == 1
 
 
 def test_several_files_make_one_case(tmp_path: Path):
@@ -132,11 +179,12 @@ def test_trouble_beside_a_healthy_gpu_is_not_ok(trouble):
     assert explain(f"Is CUDA available: True\n{trouble}\n".encode())["status"] == "unknown"
 
 
-def test_gzip_that_is_cut_short_is_read_as_far_as_it_goes():
+@pytest.mark.parametrize(("pack", "name"), [(gzip.compress, "gzip"), (lzma.compress, "xz")])
+def test_a_packed_file_that_is_cut_short_is_read_in_part(pack, name):
     noise = random.Random(1).randbytes(100_000).hex("\n", 30)
-    report = explain(gzip.compress(f"cudaGetDeviceCount returned 802\n{noise}".encode())[:-5000])
+    report = explain(pack(f"cudaGetDeviceCount returned 802\n{noise}".encode())[:-5000])
     assert answer(report)[0][0] == "fabric-manager-not-ready"
-    assert "cut short" in report["unchecked"][0]["why"]
+    assert f"{name} data is cut short" in report["unchecked"][0]["why"]
 
 
 class TestRefusals:
@@ -155,6 +203,21 @@ class TestRefusals:
     )
     def test_binary(self, data, word):
         self.assert_refused(run("explain", "-", data=data), "standard input", word)
+
+    @pytest.mark.parametrize("command", ["explain", "lint"])
+    @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+    def test_wide_text_with_no_mark(self, command, encoding):
+        self.assert_refused(run(command, "-", data="torch==2.1.0\n".encode(encoding)), "byte order mark", "UTF-8")
+
+    def test_an_encoding_that_needs_tables(self):
+        self.assert_refused(run("explain", "-", data=b"\xdd\x73\x66\x73\xc3\xe4"), "UTF-EBCDIC")
+
+    def test_packed_and_cut_near_its_start(self):
+        self.assert_refused(run("explain", "-", data=gzip.compress(bytes(range(99)))[:-20]), "cut short")
+
+    def test_lint_judges_no_part_of_a_file(self):
+        data = gzip.compress(b"torch==2.1.0\n" + b"# a comment\n" * 20_000)[:-20]
+        self.assert_refused(run("lint", "-", data=data), "cut short")
 
     def test_too_large_unpacked_until_the_limit_is_raised(self, tmp_path: Path):
         path = tmp_path / "log.gz"

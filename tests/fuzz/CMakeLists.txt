@@ -1,6 +1,6 @@
 add_library(fuzz_feed STATIC feed.cpp)
 target_include_directories(fuzz_feed PUBLIC . "${PROJECT_SOURCE_DIR}/src")
-target_link_libraries(fuzz_feed PUBLIC gpuwhy_report gpuwhy_collect)
+target_link_libraries(fuzz_feed PUBLIC gpuwhy_files gpuwhy_collect)
 
 # Only Clang can link it; any compiler can check it.
 add_library(fuzz_entry OBJECT fuzzer.cpp)

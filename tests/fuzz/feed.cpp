@@ -6,14 +6,16 @@
 #include "core/advice/plan_answers.h"
 #include "core/base/strings.h"
 #include "core/compare/differences.h"
-#include "core/plans/plans.h"
+#include "core/explain/document.h"
+#include "core/plans/placement.h"
 #include "core/plans/readers/readers.h"
 #include "core/report/lint.h"
 #include "core/report/report.h"
 #include "core/text/reader.h"
-#include "core/text/snapshots.h"
 #include "host/collect/loader/library_file.h"
 #include "host/collect/loader/loader_search.h"
+#include "host/files/input.h"
+#include "host/files/plan_files.h"
 #include "host/os/fatbin.h"
 
 namespace gpuwhy {
@@ -37,7 +39,10 @@ std::string pasted_text(std::string_view bytes) {
   facts = {};
   if (!reader) reader.emplace(facts);
   try {
-    return reports(reader->read_file(as_file(bytes), 1 << 20).value_or(facts));
+    explain::Document document("input", *reader, facts);
+    files::stream_text(as_file(bytes), 1 << 20, files::BadBytes::kHtmlReference,
+                       [&](std::string_view text) { document.feed(text); });
+    return reports(document.finish().value_or(facts));
   } catch (const base::InputError&) {
     reader.reset();
     throw;
@@ -49,14 +54,14 @@ std::string lint(std::vector<facts::Facts> plans) {
     if (plan.hardware.gpus.empty()) plan.hardware.gpus = {{.name = "RTX 5090", .sm = 120, .origin = {"--gpu"}}};
     plan.driver.version.add(base::Version(570, 86), {"--driver"});
   }
-  advice::share_placement(plans);
+  plans::share_placement(plans);
   report::Lint result{std::move(plans)};
   result.answer = advice::answer_for_plans(result.plans);
   return report::lint_text(result, {}) + report::lint_sarif(result, "0");
 }
 
 std::string dockerfile(std::string_view bytes) {
-  plans::Includes none;
+  plans::NoIncludes none;
   return lint({plans::read_dockerfile(plans::SourceFile("Dockerfile", bytes), none).finish()});
 }
 
@@ -73,7 +78,7 @@ std::string elf(std::string_view bytes) {
 }
 
 std::string snapshot(std::string_view bytes) {
-  const facts::Facts facts = text::snapshot_from_text("input", bytes);
+  const facts::Facts facts = explain::snapshot_from_text("input", bytes);
   std::string all = reports(facts);
   for (int layer = 0;
        facts.source == facts::Source::kMachine && layer <= static_cast<int>(knowledge::Layer::kFramework); ++layer)
@@ -87,7 +92,7 @@ std::string feed(std::string_view reader, std::string_view bytes) try {
   if (reader == "text") return pasted_text(bytes);
   if (reader == "dockerfile") return dockerfile(bytes);
   // YAML, requirements, pyproject.toml and job scripts, told apart by their content.
-  if (reader == "manifest") return lint(plans::read_plans({as_file(bytes)}).all);
+  if (reader == "manifest") return lint(files::read_plans({as_file(bytes)}).all);
   if (reader == "elf") return elf(bytes);
   if (reader == "snapshot") return snapshot(bytes);
   if (reader == "ld-cache") return std::to_string(collect::cached_paths(bytes, "libc.so.6").size());

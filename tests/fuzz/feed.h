@@ -1,3 +1,4 @@
+// The fuzzer and the property tests share this way into each reader.
 #pragma once
 
 #include <string>

@@ -1,7 +1,9 @@
 """Writes the inputs that each fuzzer starts from."""
 
+import bz2
 import gzip
 import json
+import lzma
 import sys
 from pathlib import Path
 
@@ -46,8 +48,10 @@ def seeds() -> dict[str, list[bytes]]:
         for text in contents("snapshots/*.json") + reports()
     ]
     dockerfiles = contents("plans/*Dockerfile")
+    packed = [module.compress(posts[0]) for module in (gzip, lzma, bz2)]
+    encoded = [f"caf\xe9\xa0{posts[0].decode()}".encode(name, "replace") for name in ("utf-16", "utf-32", "cp1252")]
     return {
-        "text": [*posts, *cases, *contents("plans/*"), gzip.compress(posts[0]), posts[0].decode().encode("utf-16")],
+        "text": [*posts, *cases, *contents("plans/*"), *packed, *encoded],
         "dockerfile": dockerfiles,
         "manifest": [text for text in contents("plans/*") if text not in dockerfiles],
         "elf": [library.content, needed.content],

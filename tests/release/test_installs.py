@@ -142,7 +142,7 @@ class TestPackages:
     def test_notices_cover_what_is_linked(self, prefixes, way):
         notices = (prefixes(way) / "share/doc/gpuwhy/copyright").read_text()
         sources = "glibc gcc-12 elfutils re2 yaml-cpp utf8proc zlib xz-utils bzip2 libzstd cli11 fmtlib"
-        for source in [*sources.split(), "nlohmann-json3", "tomlplusplus"]:
+        for source in [*sources.split(), "nlohmann-json3", "tomlplusplus", "libarchive", "icu"]:
             assert f"=\n{source} " in notices
         assert "GNU LESSER GENERAL PUBLIC LICENSE" in notices
         assert "GCC RUNTIME LIBRARY EXCEPTION" in notices

@@ -105,6 +105,60 @@ TEST(Xids, AreCountedForEachGpu) {
   EXPECT_THAT(facts.logs.xids, ElementsAre(Field(&facts::Xid::count, 2), Field(&facts::Xid::pci, "0000:39:00")));
 }
 
+auto sender_of(const std::string& prefixes) {
+  const facts::Sender sender =
+      read_facts(prefixes + "CUDA error: out of memory\n").find_sign("out-of-memory")->origin.sender;
+  const auto number = [](std::optional<int> value) { return value ? std::to_string(*value) : "-"; };
+  return base::join({number(sender.rank), number(sender.local_rank), number(sender.task), sender.host}, " ");
+}
+
+TEST(Senders, AreReadFromPrefixes) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"[rank12]: ", "12 - - "},
+      {"[default3]:", "- 3 - "},
+      {"[default3]:[rank11]: ", "11 3 - "},
+      {"[1,7]<stderr>:", "7 - - "},
+      {"2: starting\n2: [rank17]: ", "17 - 2 "},
+      {"Mar  4 08:00:01 box python[77]: [rank1]: ", "1 - - box"},
+      {"2025-03-04T08:00:01+0000 box.example.org kernel: ", "- - - box.example.org"},
+      {"[2025-03-04 08:00:01] gpu-4:812:950 [3] init.cc:9 NCCL WARN ", "- - - gpu-4"},
+      {"worker-1: [rank9]: ", "9 - - worker-1"},
+      {"(Trainer pid=233, ip=10.20.1.125) [rank2]: ", "2 - - 10.20.1.125"},
+  };
+  for (const auto& [prefixes, sender] : cases) EXPECT_EQ(sender_of(prefixes), sender) << prefixes;
+}
+
+TEST(Senders, AreNotGuessed) {
+  for (const char* prefixes :
+       {"41: first\n42: ", "41 first\n42 ", "Linux kernel: ", "Mar  4 08:00:01 ERROR trainer: ", "[ 12.5] ",
+        "stderr: [rank1]: ", "train.py:12:5 [3] ", "[rank1]: before\n", "[ranking]: "})
+    EXPECT_EQ(sender_of(prefixes), "- - - ") << prefixes;
+}
+
+TEST(Senders, PassIntoAJsonRecord) {
+  const auto facts = read_facts(R"([rank5]: {"msg": "first\nCUDA error: out of memory"})");
+  EXPECT_EQ(facts.find_sign("out-of-memory")->origin.sender.rank, 5);
+}
+
+TEST(Senders, KeepTheirOwnSightingOfASign) {
+  const auto facts = read_facts(
+      "[rank0]: CUDA error: out of memory\n[rank1]: CUDA error: out of memory here\n"
+      "[default0]:[rank0]: CUDA error: out of memory again\nCUDA error: out of memory\n");
+  const facts::Sign& sign = *facts.find_sign("out-of-memory");
+  ASSERT_THAT(sign.sightings, SizeIs(2));
+  EXPECT_EQ(std::tuple(sign.sightings[1].text, sign.sightings[1].origin.source, sign.sightings[1].origin.sender.rank),
+            std::tuple("CUDA error: out of memory here", "text:2", 1));
+}
+
+TEST(Senders, StayWithinTheLimitsOfASnapshot) {
+  facts::Facts facts;
+  for (int detail = 0; detail < 10; ++detail) {
+    for (int rank = 0; rank < 1030; ++rank) facts.add_sign({"crash", "", std::to_string(detail), {.sender = {rank}}});
+  }
+  EXPECT_THAT(facts.logs.signs.front().sightings, SizeIs(1024));
+  EXPECT_THAT(facts.logs.signs.back().sightings, SizeIs(4));
+}
+
 TEST(Environment, IsReadFromAPodSpec) {
   EXPECT_EQ(
       read_facts("- name: NVIDIA_DRIVER_CAPABILITIES\n  value: \"utility\"\n").variable("NVIDIA_DRIVER_CAPABILITIES"),

@@ -10,12 +10,13 @@
 #include "core/facts/visibility.h"
 #include "core/report/escape.h"
 #include "core/report/report.h"
-#include "core/text/encoding.h"
 #include "core/text/lines/clean.h"
 #include "core/text/lines/line_splitter.h"
+#include "core/text/lines/prefixes.h"
 #include "feed.h"
 #include "host/collect/loader/loader_search.h"
 #include "host/collect/probes/transcript.h"
+#include "host/files/decoder.h"
 #include "host/trace/python_lines.h"
 #include "support.h"
 
@@ -41,7 +42,19 @@ TEST(Properties, CleanTextIsPrintableWithSingleSpaces) {
     std::string cleaned;
     text::clean(raw, cleaned);
     RC_ASSERT(!has_control(cleaned) && !base::contains(cleaned, "  "));
-    RC_ASSERT(cleaned.ends_with(text::without_prefixes(cleaned)));
+  });
+}
+
+TEST(Properties, PrefixesLeaveTheEndOfALineAndNameOnlyWhatItHolds) {
+  holds([] {
+    const auto pieces =
+        rc::gen::element<std::string>("[rank", "[default", "]:", "3", "99999999999", ":", " ", "[1,", "box",
+                                      "]<stdout>:", " kernel:", "(a pid=1", ", ip=", ")", " [0] NCCL ");
+    const std::string line = base::join(*rc::gen::resize(12, rc::gen::container<std::vector<std::string>>(pieces)), "");
+    facts::Sender sender;
+    RC_ASSERT(line.ends_with(text::PrefixStripper().strip(line, sender)) && base::contains(line, sender.host));
+    for (const auto& number : {sender.rank, sender.local_rank, sender.task})
+      RC_ASSERT(!number || base::contains(line, std::to_string(*number)));
   });
 }
 
@@ -61,6 +74,27 @@ TEST(Properties, LinesDoNotDependOnWhereChunksEnd) {
   });
 }
 
+std::string decoded(const std::string& bytes, size_t cut, files::BadBytes bad_bytes) {
+  files::Decoder decoder("text", bytes, bad_bytes);
+  std::string text;
+  for (const std::string& piece : {bytes.substr(0, cut), bytes.substr(cut)}) {
+    if (!piece.empty()) text += decoder.decode(piece);
+  }
+  return text.append(decoder.decode({}));
+}
+
+TEST(Properties, AnyBytesDecodeAlikeWhereverTheyAreCut) {
+  holds([] {
+    const auto bytes =
+        "a" + *rc::gen::container<std::string>(rc::gen::element('a', '\xc3', '\xa0', '\xe2', '\x80', '\xf0'));
+    const auto bad_bytes = *rc::gen::element(files::BadBytes::kHtmlReference, files::BadBytes::kReplacementCharacter);
+    const std::string whole = decoded(bytes, 0, bad_bytes);
+    RC_ASSERT(decoded(bytes, below(bytes.size()), bad_bytes) == whole);
+    // What has been decoded has no bad byte left.
+    RC_ASSERT(decoded(whole, 0, bad_bytes) == whole);
+  });
+}
+
 TEST(Properties, Utf16DecodesWhereverItIsCut) {
   holds([] {
     std::string wide = "\xff\xfe";
@@ -70,10 +104,7 @@ TEST(Properties, Utf16DecodesWhereverItIsCut) {
       for (const int unit : code > 0xFFFF ? std::vector{0xD83D, 0xDE00} : std::vector{code})
         wide += {static_cast<char>(unit), static_cast<char>(unit >> 8)};
     }
-    text::Decoder decoder(wide);
-    const size_t cut = below(wide.size());
-    const std::string first(decoder.decode(wide.substr(0, cut)));
-    RC_ASSERT(first + std::string(decoder.decode(wide.substr(cut))) == expected);
+    RC_ASSERT(decoded(wide, below(wide.size()), files::BadBytes::kReplacementCharacter) == expected);
   });
 }
 

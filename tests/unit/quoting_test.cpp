@@ -2,8 +2,8 @@
 #include <rapidcheck.h>
 
 #include "core/facts/secrets.h"
-#include "core/text/container_command.h"
-#include "core/text/scontrol.h"
+#include "core/text/formats/container_command.h"
+#include "core/text/formats/scontrol.h"
 #include "support.h"
 
 namespace gpuwhy {

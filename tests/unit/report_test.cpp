@@ -3,6 +3,7 @@
 #include "core/base/strings.h"
 #include "core/report/escape.h"
 #include "core/report/redact.h"
+#include "support.h"
 
 namespace gpuwhy::report {
 namespace {
@@ -38,6 +39,18 @@ TEST(Redactor, KnowsOtherPeoplesMachines) {
                            "/mnt/c/Users/Some hidden/x", "github_pat_hidden0123456789012", "/home/CORP/hidden/x",
                            R"(C:\Users\Some hidden\x)", "on this host (hidden)", "hidden:123:456 [0] NCCL WARN"}) {
     EXPECT_FALSE(base::contains(Redactor({})(text), "hidden")) << text;
+  }
+}
+
+TEST(Redactor, HidesTheHostsThatPrefixesName) {
+  const facts::Facts facts = read_facts(
+      "Mar  4 08:00:01 hidden-a python[7]: hidden-a saw that the CUDA driver is a stub library, as hidden-b did\n"
+      "Mar  4 08:00:02 hidden-b python[7]: CUDA driver is a stub library\n");
+  const advice::Answer answer = advice::answer_for(facts);
+  ASSERT_TRUE(base::contains(json(facts, answer), R"("host": "hidden-b")"));
+  for (const std::string& posted : {markdown(facts, answer, {}), snapshot(facts, Format::kJson, {}, "0")}) {
+    EXPECT_THAT(posted, testing::Not(testing::HasSubstr("hidden")));
+    EXPECT_THAT(posted, testing::HasSubstr("HOST-2"));
   }
 }
 

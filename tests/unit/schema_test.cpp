@@ -49,6 +49,10 @@ struct Schema {
     return {{"type", Json::array({"string", "null"})}, {"pattern", "^0x[0-9a-f]+$"}};
   }
   template <typename T>
+  Json of(const IfAny<T>& field) {
+    return of(field.value);
+  }
+  template <typename T>
   Json of(const Flag<T>& /*flag*/) {
     return of(bool());
   }

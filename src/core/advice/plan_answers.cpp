@@ -10,8 +10,6 @@ namespace {
 using facts::Facts;
 using facts::PlanKind;
 
-bool is_software(const Facts& facts) { return facts.plan && facts.plan->kind <= PlanKind::kPackages; }
-
 bool has_build(const Facts& facts) {
   return std::ranges::any_of(facts.software.frameworks, &facts::Framework::has_cuda) ||
          (facts.plan && facts.plan->image && facts.plan->image->cuda);
@@ -24,22 +22,6 @@ bool stays_off_gpu(const Facts& facts) {
 
 }  // namespace
 
-void share_placement(std::vector<Facts>& plans) {
-  if (std::ranges::count_if(plans, is_software) != 1) return;
-  Facts& software = *std::ranges::find_if(plans, is_software);
-  for (const Facts& workload : plans) {
-    const bool runs_other_image = workload.plan && workload.plan->image && workload.plan->image->is_known;
-    if (&workload == &software || runs_other_image || !workload.plan || workload.plan->gpus == 0 || !software.plan)
-      continue;
-    software.plan->wants_gpu = true;
-    if (software.hardware.gpus.empty()) software.hardware.gpus = workload.hardware.gpus;
-    if (software.driver.version.observations().empty()) software.driver.version = workload.driver.version;
-    // Unless the pod sets the path itself.
-    if (const auto* gke = workload.find_sign("gke"); gke != nullptr && !workload.variable("LD_LIBRARY_PATH"))
-      software.add_sign(*gke);
-  }
-}
-
 Answer answer_for_plans(const std::vector<Facts>& plans) {
   Answer all{.status = Status::kOk};
   std::set<std::string> known;
@@ -50,7 +32,7 @@ Answer answer_for_plans(const std::vector<Facts>& plans) {
     const bool is_of_interest =
         plan.plan && (plan.plan->wants_gpu || plan.plan->gpu_hint || !plan.hardware.gpus.empty() ||
                       !plan.software.frameworks.empty() || !plan.process.environment.empty() ||
-                      !plan.plan->system_packages.empty() || is_software(plan));
+                      !plan.plan->system_packages.empty() || plan.plan->is_software());
     if (!is_of_interest || stays_off_gpu(plan)) continue;
     Answer one = answer_for(plan);
     for (Finding& finding : one.findings) {

@@ -17,11 +17,32 @@ enum class Place { kUnknown, kHost, kContainer, kImage };
 enum class Strength { kProse, kOutput, kProbed };
 enum class State { kUnknown, kAbsent, kKnown };
 
+// The process of a distributed job that printed a line, as far as the line's prefixes tell.
+struct Sender {
+  std::optional<int> rank;        // in the whole job
+  std::optional<int> local_rank;  // on its host
+  std::optional<int> task;        // srun's, which is a whole node where it starts another launcher
+  std::string host;
+
+  bool is_known() const { return rank || local_rank || task || !host.empty(); }
+  // A global rank is one process, whatever else each of its lines tells.
+  bool is_same(const Sender& other) const {
+    return rank == other.rank && (rank || (local_rank == other.local_rank && task == other.task && host == other.host));
+  }
+};
+
 struct Origin {
   std::string source;  // a file and line, a path or a call
   Strength strength = Strength::kProbed;
   Place place = Place::kUnknown;
   std::uint64_t position = 0;  // counts lines through all the inputs of a case
+  Sender sender;
+};
+
+// The first line in which one sender showed a sign.
+struct Sighting {
+  std::string text;
+  Origin origin;
 };
 
 // A symptom, a circumstance or harmless noise, by its id in data/.
@@ -32,7 +53,10 @@ struct Sign {
   Origin origin;
   std::uint64_t count = 1;
   std::uint64_t last_position = 0;  // of a repeat
+  std::vector<Sighting> sightings;  // one for each sender that is known, in the order of the text
 };
+
+constexpr size_t kMaxSightings = 1024;  // of one sign: the longest list that a snapshot may have
 
 template <typename T>
 struct Observation {

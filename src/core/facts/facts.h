@@ -1,4 +1,4 @@
-// Everything that was observed. Every command fills a Facts, and the same rules judge them all.
+// A Facts holds everything that was observed. Every command fills one, and the same rules judge them all.
 #pragma once
 
 #include <map>
@@ -119,7 +119,7 @@ struct Facts {
   std::optional<Plan> plan;
   std::vector<Unchecked> unchecked;
 
-  // Repeats are counted, not stored.
+  // A repeat is counted, and stored only as the sighting of a new sender.
   void add_sign(Sign sign);
   const Sign* find_sign(std::string_view id) const;
 

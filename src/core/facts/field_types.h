@@ -28,6 +28,14 @@ struct Flag {
 template <typename Enum>
 Flag(Enum&, std::remove_const_t<Enum>) -> Flag<Enum>;
 
+// An optional, a text or a list whose key is left out while it is empty.
+template <typename T>
+struct IfAny {
+  T& value;
+};
+template <typename T>
+IfAny(T&) -> IfAny<T>;
+
 // T or const T.
 template <typename Given, typename T>
 concept Is = std::same_as<std::remove_const_t<Given>, T>;

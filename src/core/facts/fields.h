@@ -1,4 +1,4 @@
-// The JSON names of every fact, listed once for all that write or read them. Keys are only ever added.
+// This lists the JSON names of every fact once, for all that write or read them. Keys are only ever added.
 // `fields(value, visit)` calls `visit(key, member)` for each; a member `origin` is spread into its owner's keys.
 #pragma once
 
@@ -36,6 +36,15 @@ void fields(Is<Origin> auto& it, auto visit) {
   visit("strength", it.strength);
   visit("place", it.place);
   visit("position", it.position);
+  visit("rank", IfAny{it.sender.rank});
+  visit("local_rank", IfAny{it.sender.local_rank});
+  visit("task", IfAny{it.sender.task});
+  visit("host", IfAny{it.sender.host});
+}
+
+void fields(Is<Sighting> auto& it, auto visit) {
+  visit("text", it.text);
+  fields(it.origin, visit);
 }
 
 void fields(Is<Sign> auto& it, auto visit) {
@@ -45,6 +54,7 @@ void fields(Is<Sign> auto& it, auto visit) {
   visit("count", it.count);
   visit("last_position", it.last_position);
   fields(it.origin, visit);
+  visit("sightings", IfAny{it.sightings});
 }
 
 void fields(Is<Xid> auto& it, auto visit) {

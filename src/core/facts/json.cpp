@@ -11,6 +11,15 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+template <typename T>
+constexpr bool is_if_any(const T& /*member*/) {
+  return false;
+}
+template <typename T>
+constexpr bool is_if_any(const IfAny<T>& /*member*/) {
+  return true;
+}
+
 // One overload for each shape, as members so that they can call each other in any order.
 struct Writer {
   template <typename T>
@@ -24,7 +33,8 @@ struct Writer {
       fields(value, [&](const char* key, const auto& member) {
         Json written = of(member);
         // A GPU lists only what was seen of it.
-        if (!std::is_same_v<T, Gpu> || !written.is_null()) json[key] = std::move(written);
+        const bool may_be_left_out = std::is_same_v<T, Gpu> || is_if_any(member);
+        if (!may_be_left_out || !written.is_null()) json[key] = std::move(written);
       });
       if constexpr (std::is_same_v<T, Experiment>) json["cured"] = value.cured();
       return json;
@@ -37,6 +47,11 @@ struct Writer {
   template <typename T>
   static Json of(const Address<T>& address) {
     return address.value ? Json(fmt::format("{:#x}", *address.value)) : Json();
+  }
+  template <typename T>
+  static Json of(const IfAny<T>& field) {
+    Json json = of(field.value);
+    return json.empty() || json == "" ? Json() : json;
   }
   template <typename T>
   static Json of(const Flag<T>& flag) {

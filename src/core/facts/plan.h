@@ -72,6 +72,9 @@ struct Plan {
   bool uses_conda = false;
   bool uses_pip = false;
   bool uses_uv = false;
+
+  // It tells what is installed, and not where that runs.
+  bool is_software() const { return kind == PlanKind::kImage || kind == PlanKind::kPackages; }
 };
 
 }  // namespace gpuwhy::facts

@@ -13,6 +13,7 @@ using Stored = nlohmann::json;
 constexpr int kDeepest = 32;
 constexpr int kMostValues = 500000;
 constexpr size_t kLongestList = 1024;
+static_assert(kMaxSightings <= kLongestList);
 constexpr size_t kLongestText = 65536;
 
 // One overload for each shape, as in the writer.
@@ -53,6 +54,10 @@ class Reader {
   template <typename T>
   void read(const Stored& json, Address<T>& address) {
     if (!json.is_null()) address.value = std::strtoull(text(json).c_str(), nullptr, 16);
+  }
+  template <typename T>
+  void read(const Stored& json, IfAny<T>& field) {
+    read(json, field.value);
   }
   template <typename T>
   void read(const Stored& json, Flag<T>& flag) {

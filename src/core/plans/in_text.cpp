@@ -1,4 +1,4 @@
-// A Dockerfile, a workload or a job script in the middle of a post.
+// This finds a Dockerfile, a workload or a job script in the middle of a post.
 #include "core/base/pattern.h"
 #include "core/base/strings.h"
 #include "core/plans/plans.h"
@@ -40,7 +40,7 @@ void add_plan_in_text(const std::string& name, std::string_view text, facts::Fac
   constexpr int kMostTries = 4;
   if (facts.plan || !base::contains_any(text, {"FROM ", "apiVersion:", "services:", "#SBATCH"})) return;
   const SourceFile whole(name, text);
-  Includes none;
+  NoIncludes none;
   int tries = 0;
   for (size_t at = 0; at < whole.lines().size() && tries < kMostTries; ++at) {
     const std::string_view line =

@@ -1,10 +1,13 @@
-// Descriptions of environments to facts, one Facts for each image, container, job or list of packages.
+// These functions turn descriptions of environments into facts: one Facts for each image, container, job or list of
+// packages.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "core/facts/facts.h"
+#include "core/plans/includes.h"
 
 namespace gpuwhy::plans {
 
@@ -19,8 +22,14 @@ struct Plans {
   int files = 0;
 };
 
-// Files or folders; "-" is standard input. One file's error does not keep the others from being read.
-Plans read_plans(const std::vector<std::string>& paths);
+struct PlanFile {
+  std::string path;
+  bool is_named = false;                                    // by the user, who is then told if it describes nothing
+  std::function<SourceFile(const std::string& path)> load;  // may throw InputError
+};
+
+// What is wrong with the file goes into `plans` too.
+void add_file(const PlanFile& file, Includes& includes, Plans& plans);
 
 // Of a pod as `kubectl get -o json` gives it: the container with this name. Throws InputError.
 std::optional<facts::Facts> read_pod_plan(const std::string& name, std::string_view json, const std::string& container);

@@ -13,10 +13,11 @@ namespace {
 
 class Writer {
  public:
-  explicit Writer(const Identity& identity) : redact_(identity) {}
+  Writer(const Identity& identity, const facts::Facts& facts) : redact_(identity, facts) {}
 
   std::string prose(std::string_view text) { return markdown_text(redact_(text)); }
-  std::string code(std::string_view text) { return markdown_code(redact_(text)); }
+  std::string code(std::string_view text) { return markdown_code(redact_.quoted(text)); }
+  std::string quoted_line(std::string_view text) { return printable(redact_.quoted(text)) + '\n'; }
   std::string line(std::string_view text) { return printable(redact_(text)) + '\n'; }
 
   std::string step(std::string_view text, std::string_view command, std::string_view indent) {
@@ -40,7 +41,7 @@ class Writer {
       if (!change.remark.empty()) text += "\n" + prose(change.remark) + "\n";
     }
     if (!found.admin_message.empty())
-      text += "\nFor the administrator:\n\n" + markdown_block(line(found.admin_message), "text");
+      text += "\nFor the administrator:\n\n" + markdown_block(quoted_line(found.admin_message), "text");
     return text;
   }
 
@@ -51,11 +52,11 @@ class Writer {
 }  // namespace
 
 std::string markdown(const facts::Facts& facts, const advice::Answer& answer, const Identity& identity) {
-  Writer write(identity);
+  Writer write(identity, facts);
   std::string text = "## gpuwhy: " + name(answer.status) + "\n";
   for (const Passage& passage : program_passages(facts)) {
     std::string lines;
-    for (const auto& [label, line] : passage.lines) lines += write.line(fmt::format("{:<8}{}", label, line));
+    for (const auto& [label, line] : passage.lines) lines += write.quoted_line(fmt::format("{:<8}{}", label, line));
     text += '\n' + write.prose(passage.heading) + '\n' + (lines.empty() ? "" : '\n' + markdown_block(lines, "text"));
   }
   std::string summary;

@@ -81,6 +81,27 @@ void replace_word(std::string& text, const std::string& word, std::string_view r
 
 }  // namespace
 
+Redactor::Redactor(Identity identity, const facts::Facts& facts) : identity_(std::move(identity)) {
+  const auto learn = [&](const std::vector<facts::Sign>& signs) {
+    for (const facts::Sign& sign : signs) {
+      for (const facts::Sighting& sighting : sign.sightings) hosts_.insert(sighting.origin.sender.host);
+    }
+  };
+  learn(facts.logs.signs);
+  for (const facts::Framework& framework : facts.software.frameworks) learn(framework.signs);
+  if (facts.job.program) learn(facts.job.program->signs);
+  for (const facts::Xid& xid : facts.logs.xids) hosts_.insert(xid.origin.sender.host);
+  hosts_.erase("");
+}
+
+std::string Redactor::quoted(std::string_view text) {
+  std::string result = (*this)(text);
+  for (const std::string& name : hosts_) {
+    if (base::contains(result, name)) replace_word(result, name, host(name));
+  }
+  return result;
+}
+
 std::string Redactor::stand_in(const std::string& kind, std::string_view value) {
   if (kind == "SECRET") return kind;
   auto& known = numbers_[kind];

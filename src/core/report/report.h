@@ -25,6 +25,13 @@ struct Identity {
   std::vector<std::string> other_names;  // of the same user
 };
 
+// As text, Markdown or JSON. Text lacks the layer lines.
+std::string render(const facts::Facts& facts, const advice::Answer& answer, Format format, const Style& style,
+                   const Identity& identity);
+// The lines that `check` prints as it goes, for facts that came all at once. Only text on a probed machine has them.
+std::string layer_lines(const facts::Facts& facts, Format format, const Style& style,
+                        knowledge::Layer last = knowledge::Layer::kFramework);
+
 std::string layer_text(const LayerLine& line, const Style& style);
 // Without the layer lines, which are printed as they come.
 std::string text(const facts::Facts& facts, const advice::Answer& answer, const Style& style);

@@ -15,7 +15,8 @@ namespace {
 // Redacts every text among the facts, so that they still agree with each other.
 class FactRedactor {
  public:
-  FactRedactor(const Identity& identity, std::vector<facts::Gpu> gpus) : redact_(identity), gpus_(std::move(gpus)) {}
+  FactRedactor(const Identity& identity, const facts::Facts& facts)
+      : redact_(identity, facts), gpus_(facts.hardware.gpus) {}
 
   void walk(Json& json, std::string_view key = "", bool is_version = false) {
     if (key == "variables") {
@@ -29,6 +30,10 @@ class FactRedactor {
                  (is_version && name == "value"));
     } else if (json.is_array()) {
       for (Json& item : json) walk(item, key, is_version);
+    } else if (json.is_string() && key == "host") {
+      json = redact_.host(json.get<std::string>());
+    } else if (json.is_string() && key == "text") {
+      json = redact_.quoted(with_gpu_stand_ins(json.get<std::string>()));
     } else if (json.is_string() && !is_version) {
       const std::string text = json.get<std::string>();
       // A user or a host may be called "torch" or "container", which are also words that the rules go by.
@@ -63,7 +68,7 @@ class FactRedactor {
 
 std::string snapshot(const facts::Facts& facts, Format format, const Identity& identity, std::string_view made_by) {
   Json redacted = facts::as_json(facts);
-  FactRedactor(identity, facts.hardware.gpus).walk(redacted);
+  FactRedactor(identity, facts).walk(redacted);
   const std::string text = dump({{"format", facts::kSnapshotMark},
                                  {"version", facts::kSnapshotVersion},
                                  {"made_by", made_by},

@@ -29,7 +29,11 @@ std::vector<facts::Sign> signs_in_output(const std::string& name, std::string_vi
   text::Reader(found).read_text(name, output);
   std::erase_if(found.logs.signs,
                 [](const facts::Sign& sign) { return sign.origin.strength == facts::Strength::kProse; });
-  for (facts::Sign& sign : found.logs.signs) sign.origin = {name};
+  for (facts::Sign& sign : found.logs.signs) {
+    // The output was cut down, so its line numbers mean nothing.
+    sign.origin = {.source = name, .sender = sign.origin.sender};
+    for (facts::Sighting& one : sign.sightings) one.origin = {.source = name, .sender = one.origin.sender};
+  }
   return std::move(found.logs.signs);
 }
 

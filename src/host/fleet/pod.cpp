@@ -1,13 +1,15 @@
 // One pod, from whatever the user may see of it.
 #include <fmt/format.h>
 
+#include "core/base/input_error.h"
 #include "core/base/strings.h"
+#include "core/explain/program_log.h"
+#include "core/explain/snapshot_catcher.h"
 #include "core/facts/secrets.h"
 #include "core/facts/snapshot.h"
 #include "core/knowledge/signs.h"
 #include "core/plans/plans.h"
 #include "core/text/reader.h"
-#include "core/text/snapshots.h"
 #include "host/fleet/containers.h"
 #include "host/fleet/gpu_nodes.h"
 #include "host/fleet/placement.h"
@@ -28,7 +30,7 @@ Json pod_as_planned(const Json& pod) {
 
 std::optional<Facts> report_in(const std::string& log) {
   try {
-    return facts::is_snapshot(log) ? std::optional(text::snapshot_from_text("in the log", log)) : std::nullopt;
+    return facts::is_snapshot(log) ? std::optional(explain::snapshot_from_text("in the log", log)) : std::nullopt;
   } catch (const base::InputError&) {
     // Cut short, or one of several: it is then a log like any other.
     return std::nullopt;
@@ -74,7 +76,7 @@ class Examination {
     if (!is_report) read_log(log);
     if (!inside) read_troubles();
     Facts facts = inside ? std::move(*inside) : outside_;
-    if (inside && !is_report) text::add_log(outside_, last_run(), facts);
+    if (inside && !is_report) explain::add_log(outside_, last_run(), facts);
     add_spec(facts);
     add_nodes(facts);
     add_names(facts);
@@ -125,7 +127,7 @@ class Examination {
         answer = send({remote_command.binary, remote_command.arguments + Words{"--quick"}});
         if (answer.kind == Answer::Kind::kSnapshot) unchecked_.push_back({"importing the frameworks", shortage});
       }
-      if (answer.kind == Answer::Kind::kSnapshot) return text::snapshot_from_text("from the pod", answer.text);
+      if (answer.kind == Answer::Kind::kSnapshot) return explain::snapshot_from_text("from the pod", answer.text);
       why = answer.text;
     }
     unchecked_.push_back({"the inside of container " + container_name_, why});

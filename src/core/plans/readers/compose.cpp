@@ -1,7 +1,6 @@
 // Compose files: a plan for each service.
 #include "core/base/strings.h"
 #include "core/plans/readers/workloads.h"
-#include "host/os/root.h"
 
 namespace gpuwhy::plans {
 namespace {
@@ -95,8 +94,8 @@ void shared_memory(const SourceFile& file, const Yaml& service, Draft& draft) {
                                       draft.cite(file.line_at(misplaced.line))};
 }
 
-bool has_sibling(const SourceFile& file) {
-  const auto names = os::Root().list(beside(file, "."));
+bool has_override_beside(const SourceFile& file, const Includes& includes) {
+  const auto names = includes.list(beside(file, "."));
   return std::ranges::count_if(names, [](const std::string& name) {
            return base::contains(name, "compose") && base::contains_any(name, {"gpu", "override", "nvidia", "cuda"});
          }) > (base::contains_any(base::file_name(file.name()), {"gpu", "override", "nvidia", "cuda"}) ? 1 : 0);
@@ -123,7 +122,7 @@ std::vector<Draft> read_compose(const SourceFile& file, const Yaml& document, In
   // One image often serves a worker with a GPU and a front end without, and an override file may add the request.
   const bool is_asked_elsewhere =
       std::ranges::any_of(drafts, [](const Draft& draft) { return draft.plan.gpus != 0; }) ||
-      (!includes.folder().empty() && has_sibling(file));
+      has_override_beside(file, includes);
   for (Draft& draft : drafts) draft.plan.may_get_gpu_otherwise |= is_asked_elsewhere;
   return drafts;
 }

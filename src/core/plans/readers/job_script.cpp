@@ -1,4 +1,5 @@
 // sbatch scripts.
+#include <set>
 #include <span>
 #include <utility>
 

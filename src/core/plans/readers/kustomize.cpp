@@ -1,9 +1,9 @@
 // Kustomize puts a workload together from several files, so one of them alone may lack the request for a GPU.
 #include <filesystem>
+#include <set>
 
 #include "core/base/strings.h"
 #include "core/plans/readers/workloads.h"
-#include "host/os/root.h"
 
 namespace gpuwhy::plans {
 namespace {
@@ -20,14 +20,14 @@ bool mentions_gpu_request(const SourceFile& file) {
 
 // The files and folders that are listed under these keys.
 std::vector<std::string> paths_under(const SourceFile& file, const Yaml& document,
-                                     std::initializer_list<std::string_view> keys) {
+                                     std::initializer_list<std::string_view> keys, const Includes& includes) {
   constexpr size_t kMostPaths = 256;
   std::vector<std::string> paths;
   for (const std::string_view key : keys) {
     for (const Yaml::Link& item : document[key].items) {
       const std::string& name = item->entries.empty() ? item->text : (*item)["path"].text;
       if (name.empty() || paths.size() == kMostPaths) continue;
-      if (std::string real = os::Root().real_path(beside(file, name)); !real.empty()) paths.push_back(std::move(real));
+      paths.push_back(includes.real_path(beside(file, name)));
     }
   }
   return paths;
@@ -37,13 +37,15 @@ bool completes_manifest(const SourceFile& kustomization, const std::string& mani
   const auto documents = parse_yaml(kustomization);
   if (documents.empty()) return false;
   const Yaml& document = *documents.front();
-  const auto patches = paths_under(kustomization, document, {"patches", "patchesStrategicMerge", "patchesJson6902"});
+  const auto patches =
+      paths_under(kustomization, document, {"patches", "patchesStrategicMerge", "patchesJson6902"}, includes);
   if (base::includes(patches, manifest)) return true;
   const auto holds_it = [&](const std::string& path) { return path == manifest || manifest.starts_with(path + "/"); };
   const auto adds_gpu = [&](const std::string& path) {
-    return includes.has(path) && mentions_gpu_request(SourceFile::load(path));
+    const auto patch = includes.peek(path);
+    return patch && mentions_gpu_request(*patch);
   };
-  return std::ranges::any_of(paths_under(kustomization, document, {"resources", "bases"}), holds_it) &&
+  return std::ranges::any_of(paths_under(kustomization, document, {"resources", "bases"}, includes), holds_it) &&
          (!document["components"].items.empty() || mentions_gpu_request(kustomization) ||
           std::ranges::any_of(patches, adds_gpu));
 }
@@ -55,7 +57,7 @@ void find_kustomizations(const KustomizePath& folder, int depth, const Includes&
     if (includes.has(folder / name)) found.insert(folder / name);
   }
   if (depth == 0) return;
-  for (const std::string& name : os::Root().list(folder.string())) {
+  for (const std::string& name : includes.list(folder.string())) {
     if (!base::contains(name, ".") && room-- > 0) find_kustomizations(folder / name, depth - 1, includes, room, found);
   }
 }
@@ -65,7 +67,7 @@ void find_kustomizations(const KustomizePath& folder, int depth, const Includes&
 bool may_be_patched(const SourceFile& file, const Includes& includes) {
   constexpr int kLevelsUp = 3;
   if (!includes.has(file.name())) return false;
-  const std::string manifest = os::Root().real_path(file.name());
+  const std::string manifest = includes.real_path(file.name());
   std::set<std::string> found;
   int room = 256;
   KustomizePath folder = KustomizePath(manifest).parent_path();
@@ -74,7 +76,8 @@ bool may_be_patched(const SourceFile& file, const Includes& includes) {
     find_kustomizations(folder, found.empty() ? 0 : 2, includes, room, found);
   return std::ranges::any_of(found, [&](const std::string& path) {
     try {
-      return completes_manifest(SourceFile::load(path), manifest, includes);
+      const auto kustomization = includes.peek(path);
+      return kustomization && completes_manifest(*kustomization, manifest, includes);
     } catch (const base::InputError&) {
       // What it would add is not known.
       return KustomizePath(path).parent_path() == KustomizePath(manifest).parent_path();

@@ -177,7 +177,7 @@ std::vector<Draft> read_pyproject(const SourceFile& file, const Includes& includ
   const View root(std::as_const(table));
   Draft draft(facts::PlanKind::kPackages, file.name(), file.line_at(0));
   Install install{.order = {facts::InstallerRun::Installer::kProject}};
-  Includes none;
+  NoIncludes none;
   InstallReader reader(none, draft, install);
   for (const View dependency : items(root["project"]["dependencies"]))
     reader.add_line(text_of(dependency), file.line_at(dependency.node()->source().begin.line - 1),

@@ -1,7 +1,10 @@
 // A reader for each kind of description. Each throws InputError, with the line, for a file that is malformed.
 #pragma once
 
+#include <functional>
+
 #include "core/plans/draft.h"
+#include "core/plans/includes.h"
 #include "core/plans/syntax/pip_options.h"
 
 namespace gpuwhy::plans {

@@ -6,7 +6,6 @@
 
 #include "core/base/strings.h"
 #include "core/facts/plan.h"
-#include "host/os/root.h"
 
 namespace gpuwhy::plans {
 
@@ -33,18 +32,6 @@ SourceFile::SourceFile(std::string name, std::string_view text, int first_line)
   }
 }
 
-SourceFile SourceFile::load(const std::string& path) {
-  std::string text;
-  const std::string name = path == "-" ? "stdin" : path;
-  text::stream_input(path, UINT64_MAX, [&](std::string_view chunk) {
-    text += chunk;
-    if (text.size() > kLargestPlanFile)
-      throw base::InputError(
-          fmt::format("{} is larger than {} MiB, the most that lint reads", name, kLargestPlanFile >> 20));
-  });
-  return {name, text};
-}
-
 std::string SourceFile::text() const { return base::join(lines_, "\n"); }
 
 SourceLine SourceFile::line_at(size_t line) const {
@@ -55,32 +42,6 @@ SourceLine SourceFile::line_at(size_t line) const {
 void SourceFile::reject(size_t line, const std::string& problem) const {
   throw base::InputError(line_at(line).source + ": " + problem);
 }
-
-Includes::Includes(const std::string& folder)
-    : folder_(folder), real_folder_(folder.empty() ? "" : os::Root().real_path(folder)) {}
-
-bool Includes::has(const std::string& path) const {
-  const std::string real = os::Root().real_path(path);
-  const auto status = os::Root().status(real);
-  return !real_folder_.empty() && real.starts_with(real_folder_ == "/" ? "/" : real_folder_ + "/") && status &&
-         S_ISREG(status->st_mode);
-}
-
-std::optional<SourceFile> Includes::open(const std::string& path) {
-  constexpr std::uint64_t kCostOfOpening = 4096;
-  const std::string real = os::Root().real_path(path);
-  const auto status = os::Root().status(real);
-  if (!status || !has(path)) return std::nullopt;
-  const std::uint64_t cost = status->st_size + kCostOfOpening;
-  if (cost > allowance_)
-    throw base::InputError(
-        fmt::format("{}: the includes add up to more than {} MiB or 1,000 files", path, kLargestPlanFile >> 20));
-  allowance_ -= cost;
-  taken_.insert(real);
-  return SourceFile::load(std::filesystem::path(path).lexically_normal());
-}
-
-bool Includes::stands_alone(const std::string& path) const { return !taken_.contains(os::Root().real_path(path)); }
 
 std::string beside(const SourceFile& file, const std::string& path) {
   return std::filesystem::path(file.name()).parent_path() / path;

@@ -1,12 +1,12 @@
-// A file that describes an environment, cut into lines however it was saved.
+// A SourceFile is a file that describes an environment, cut into lines however it was saved.
 #pragma once
 
-#include <set>
+#include <cstdint>
 #include <string>
 #include <vector>
 
+#include "core/base/input_error.h"
 #include "core/facts/fact.h"
-#include "core/text/input.h"
 
 namespace gpuwhy::plans {
 
@@ -25,8 +25,6 @@ struct SourceLine {
 class SourceFile {
  public:
   SourceFile(std::string name, std::string_view text, int first_line = 1);
-  // Throws InputError.
-  static SourceFile load(const std::string& path);
 
   const std::string& name() const { return name_; }
   const std::vector<std::string>& lines() const { return lines_; }
@@ -41,29 +39,7 @@ class SourceFile {
   int first_line_;
 };
 
-// Finds the files that others refer to. It opens nothing outside the folder that is linted.
-class Includes {
- public:
-  // Without a folder it finds nothing.
-  explicit Includes(const std::string& folder = "");
-
-  // Empty if there is no such file within the folder.
-  std::optional<SourceFile> open(const std::string& path);
-  // True if there is such a file within the folder. It is not taken in.
-  bool has(const std::string& path) const;
-  // False for a file that another has taken in.
-  bool stands_alone(const std::string& path) const;
-  const std::string& folder() const { return folder_; }
-  // Each file that is linted may take in only so much, or a few lines could cost any time.
-  void renew_allowance() { allowance_ = kLargestPlanFile; }
-
- private:
-  std::string folder_;
-  std::string real_folder_;
-  std::set<std::string> taken_;
-  std::uint64_t allowance_ = kLargestPlanFile;
-};
-
+// The path that `path` means when this file names it.
 std::string beside(const SourceFile& file, const std::string& path);
 
 }  // namespace gpuwhy::plans

@@ -1,6 +1,6 @@
 // The CUDA sample bandwidthTest.
 #include "core/base/strings.h"
-#include "core/text/formats.h"
+#include "core/text/formats/formats.h"
 
 namespace gpuwhy::text {
 

@@ -1,8 +1,8 @@
 // Command lines, job scripts and Dockerfiles: which image runs, and whether a GPU was asked for.
 #include "core/base/strings.h"
 #include "core/knowledge/releases.h"
-#include "core/text/container_command.h"
-#include "core/text/formats.h"
+#include "core/text/formats/container_command.h"
+#include "core/text/formats/formats.h"
 
 namespace gpuwhy::text {
 namespace {

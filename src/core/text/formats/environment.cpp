@@ -1,7 +1,7 @@
 // Environment variables in dumps, scripts, Python code, Compose files and pod specs. Only those that rules use are
 // kept.
 #include "core/base/strings.h"
-#include "core/text/formats.h"
+#include "core/text/formats/formats.h"
 #include "core/text/lines/prose.h"
 
 namespace gpuwhy::text {

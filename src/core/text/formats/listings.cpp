@@ -1,6 +1,6 @@
 // Copies of the driver's libraries in ldd, ldconfig -p, ls -l and logs, and modules in `dkms status`.
 #include "core/base/strings.h"
-#include "core/text/formats.h"
+#include "core/text/formats/formats.h"
 
 namespace gpuwhy::text {
 namespace {

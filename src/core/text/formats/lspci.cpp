@@ -1,7 +1,7 @@
 // lspci, where only the lines under an NVIDIA GPU count, and PCI ids in the kernel's log.
 #include "core/base/strings.h"
 #include "core/knowledge/hardware.h"
-#include "core/text/formats.h"
+#include "core/text/formats/formats.h"
 
 namespace gpuwhy::text {
 namespace {

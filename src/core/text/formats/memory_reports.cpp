@@ -1,6 +1,6 @@
 // The figures in out-of-memory messages show whose memory fills the GPU.
 #include "core/base/strings.h"
-#include "core/text/formats.h"
+#include "core/text/formats/formats.h"
 
 namespace gpuwhy::text {
 namespace {

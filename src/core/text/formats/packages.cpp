@@ -1,7 +1,7 @@
 // Frameworks and their versions: pip and conda lists, collect_env, install commands and plain words.
 #include "core/base/strings.h"
 #include "core/knowledge/releases.h"
-#include "core/text/formats.h"
+#include "core/text/formats/formats.h"
 
 namespace gpuwhy::text {
 namespace {

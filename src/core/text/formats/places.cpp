@@ -1,5 +1,5 @@
 // Whether the output that follows comes from the host or from a container.
-#include "core/text/formats.h"
+#include "core/text/formats/formats.h"
 
 namespace gpuwhy::text {
 

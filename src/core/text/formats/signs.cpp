@@ -3,7 +3,7 @@
 
 #include "core/base/strings.h"
 #include "core/facts/secrets.h"
-#include "core/text/formats.h"
+#include "core/text/formats/formats.h"
 #include "core/text/lines/prose.h"
 
 namespace gpuwhy::text {
@@ -20,7 +20,8 @@ std::string quote_for(const knowledge::SignKind& kind, const Line& line, const M
 
 void add_signs(Dispatcher& lines, Facts& facts) {
   for (const knowledge::SignKind& kind : knowledge::sign_kinds()) {
-    const Interest interest{.may_wrap = kind.shows_trouble(), .limit = kind.shows_trouble() ? 64 : 4};
+    const Interest interest{
+        .may_wrap = kind.shows_trouble(), .limit = kind.shows_trouble() ? 64 : 4, .is_by_sender = kind.shows_trouble()};
     const auto message = [&](const Line& line, const Match& match) {
       if (kind.unless && kind.unless->matches(line.text)) return false;
       if (is_message_denied(line.text, match.begin)) return false;

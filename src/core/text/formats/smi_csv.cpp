@@ -1,7 +1,7 @@
 // `nvidia-smi --query-gpu=... --format=csv`, with its header line or its command line.
 #include "core/base/strings.h"
-#include "core/text/formats.h"
-#include "core/text/smi_fields.h"
+#include "core/text/formats/formats.h"
+#include "core/text/formats/smi_fields.h"
 
 namespace gpuwhy::text {
 namespace {

@@ -1,7 +1,7 @@
 // `nvidia-smi -q` and `-q -x`, whole or in part. Indentation is often lost, so only the headings give the structure.
 #include "core/base/strings.h"
-#include "core/text/formats.h"
-#include "core/text/smi_fields.h"
+#include "core/text/formats/formats.h"
+#include "core/text/formats/smi_fields.h"
 
 namespace gpuwhy::text {
 namespace {

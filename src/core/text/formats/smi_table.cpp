@@ -1,7 +1,7 @@
 // The table that plain `nvidia-smi` prints.
 #include "core/base/strings.h"
-#include "core/text/formats.h"
-#include "core/text/smi_fields.h"
+#include "core/text/formats/formats.h"
+#include "core/text/formats/smi_fields.h"
 
 namespace gpuwhy::text {
 namespace {

@@ -1,6 +1,6 @@
 // Stacks from gdb, systemd-coredump, glibc's backtrace and Python's faulthandler. Only a crash's first is kept.
 #include "core/base/strings.h"
-#include "core/text/formats.h"
+#include "core/text/formats/formats.h"
 
 namespace gpuwhy::text {
 namespace {

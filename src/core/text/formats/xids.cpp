@@ -3,7 +3,7 @@
 
 #include "core/base/strings.h"
 #include "core/knowledge/hardware.h"
-#include "core/text/formats.h"
+#include "core/text/formats/formats.h"
 #include "core/text/lines/prose.h"
 
 namespace gpuwhy::text {

@@ -5,7 +5,6 @@
 #include <array>
 
 #include "core/base/strings.h"
-#include "core/text/encoding.h"
 
 namespace gpuwhy::text {
 namespace {
@@ -18,6 +17,7 @@ constexpr auto kIsPlain = [] {
   return table;
 }();
 
+// HTML has two numbers for each curly quote and dash, as in "&#x2019;" and "&#x92;".
 void put(std::string& text, char32_t character, std::string_view rest) {
   const bool is_space = character == ' ' || character == '\t' || character == 0xA0 || character == 0x202F ||
                         character == 0x3000 || (character >= 0x2000 && character <= 0x200A);
@@ -25,11 +25,11 @@ void put(std::string& text, char32_t character, std::string_view rest) {
                             character == 0xFEFF || (character >= 0x200B && character <= 0x200F);
   if (is_space) {
     if (!text.empty() && text.back() != ' ') text += ' ';
-  } else if (character == 0x2018 || character == 0x2019) {
+  } else if (character == 0x2018 || character == 0x2019 || character == 0x91 || character == 0x92) {
     text += '\'';
-  } else if (character == 0x201C || character == 0x201D) {
+  } else if (character == 0x201C || character == 0x201D || character == 0x93 || character == 0x94) {
     text += '"';
-  } else if (character == 0x2013 || character == 0x2014) {
+  } else if (character == 0x2013 || character == 0x2014 || character == 0x96 || character == 0x97) {
     // Forums turn the two hyphens of an option into a dash.
     text += text.ends_with(' ') && !rest.empty() && base::is_letter(rest.front()) ? "--" : "-";
   } else if (!is_invisible) {
@@ -70,10 +70,7 @@ Decoded character_at(std::string_view text) {
   utf8proc_int32_t code = 0;
   const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
                                        static_cast<utf8proc_ssize_t>(text.size()), &code);
-  if (length > 0) return {static_cast<char32_t>(code), static_cast<size_t>(length)};
-  static constexpr std::u32string_view kFrom0x91 = U"\u2018\u2019\u201C\u201D\u2022\u2013\u2014";
-  const size_t byte = static_cast<unsigned char>(text.front());
-  return {byte >= 0x91 && byte < 0x91 + kFrom0x91.size() ? kFrom0x91[byte - 0x91] : static_cast<char32_t>(byte), 1};
+  return length > 0 ? Decoded{static_cast<char32_t>(code), static_cast<size_t>(length)} : Decoded{U'\uFFFD', 1};
 }
 
 // The length of the start of the text that needs no change.

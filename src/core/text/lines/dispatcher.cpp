@@ -14,7 +14,21 @@ const base::Pattern& trouble_words() {
   return words;
 }
 
+// Equal for senders that are the same.
+size_t hash_of(const facts::Sender& sender) {
+  if (sender.rank) return *sender.rank;
+  constexpr size_t kPrime = 1000003;
+  return (std::hash<std::string>()(sender.host) * kPrime + sender.task.value_or(-1)) * kPrime +
+         sender.local_rank.value_or(-1);
+}
+
 }  // namespace
+
+bool Dispatcher::Rule::wants(const Line& line) const {
+  return matches < interest.limit ||
+         (interest.is_by_sender && line.sender->is_known() && senders.size() < facts::kMaxSightings &&
+          !senders.contains(hash_of(*line.sender)));
+}
 
 void Dispatcher::search(const base::Pattern& pattern, Searcher searcher, Interest interest) {
   interest.may_wrap = interest.may_wrap && !pattern.has_gap();
@@ -44,7 +58,7 @@ void Dispatcher::enter(facts::Place place) {
 void Dispatcher::apply(Rule& rule, const Line& line, size_t junction) {
   constexpr int kMaxMatchesOnALine = 16;
   size_t from = 0;
-  for (int count = 0; count < kMaxMatchesOnALine && rule.matches < rule.interest.limit; ++count) {
+  for (int count = 0; count < kMaxMatchesOnALine && rule.wants(line); ++count) {
     const auto match = rule.pattern->find(line.text, from);
     if (!match) {
       ++rule.misses;
@@ -54,6 +68,7 @@ void Dispatcher::apply(Rule& rule, const Line& line, size_t junction) {
     if (junction != 0 && (match->begin >= junction || match->end <= junction)) continue;
     if (rule.searcher(line, *match)) {
       ++rule.matches;
+      if (rule.interest.is_by_sender && line.sender->is_known()) rule.senders.insert(hash_of(*line.sender));
       return;
     }
   }
@@ -61,7 +76,7 @@ void Dispatcher::apply(Rule& rule, const Line& line, size_t junction) {
 
 // A long log says "cuda" on line after line, which wakes dozens of regexes in vain. Those that keep missing are joined
 // into one, and are tried alone only where that one matches.
-void Dispatcher::sieve(std::string_view text) {
+void Dispatcher::sieve(const Line& line) {
   constexpr std::uint64_t kLinesPerMiss = 256;
   if (position_ >= next_sieve_) {
     next_sieve_ *= 4;
@@ -74,10 +89,10 @@ void Dispatcher::sieve(std::string_view text) {
     }
     sieve_.emplace(joined);
   }
-  std::erase_if(hits_,
-                [&](size_t hit) { return hit == rules_.size() || rules_[hit].matches == rules_[hit].interest.limit; });
+  std::erase_if(hits_, [&](size_t hit) { return hit == rules_.size() || !rules_[hit].wants(line); });
   const auto is_sieved = [&](size_t hit) { return rules_[hit].is_sieved; };
-  if (std::ranges::count_if(hits_, is_sieved) > 1 && sieve_ && !sieve_->matches(text)) std::erase_if(hits_, is_sieved);
+  if (std::ranges::count_if(hits_, is_sieved) > 1 && sieve_ && !sieve_->matches(line.text))
+    std::erase_if(hits_, is_sieved);
 }
 
 void Dispatcher::feed_wrapped(const Line& line) {
@@ -93,10 +108,11 @@ void Dispatcher::feed_wrapped(const Line& line) {
     Line both = line;
     both.text = joined;
     both.number = previous_number_;
+    both.sender = &previous_sender_;
     both.before = std::string_view(previous_).substr(0, previous_.size() - tail.size());
     scanner_->scan(joined, hits_);
     std::erase_if(hits_, [&](size_t hit) { return hit == rules_.size() || !rules_[hit].interest.may_wrap; });
-    sieve(joined);
+    sieve(both);
     for (const size_t hit : hits_) apply(rules_[hit], both, tail.size());
   }
 }
@@ -115,7 +131,7 @@ void Dispatcher::feed(Line line) {
 
   scanner_->scan(line.text, hits_);
   if (!hits_.empty() && hits_.back() == rules_.size()) last_trouble_ = position_;
-  sieve(line.text);
+  sieve(line);
   if (!hits_.empty()) line.text = without_source_strings(line.text, scratch_);
   for (const size_t hit : hits_) apply(rules_[hit], line, 0);
 
@@ -123,10 +139,14 @@ void Dispatcher::feed(Line line) {
   if (near_trouble && !previous_.empty() && line.number <= previous_number_ + 1) feed_wrapped(line);
   previous_ = line.text;
   previous_number_ = line.number;
+  previous_sender_ = *line.sender;
 }
 
 void Dispatcher::renew_limits() {
-  for (Rule& rule : rules_) rule.matches = 0;
+  for (Rule& rule : rules_) {
+    rule.matches = 0;
+    if (!rule.senders.empty()) rule.senders = std::unordered_set<size_t>();
+  }
 }
 
 void Dispatcher::end_file() {

@@ -1,4 +1,4 @@
-// Shows each line only to the readers that wait for one of its words.
+// The Dispatcher shows each line only to the readers that wait for one of its words.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "core/base/scanner.h"
@@ -18,8 +19,9 @@ namespace gpuwhy::text {
 using base::Match;
 
 struct Interest {
-  bool may_wrap = false;  // the message also counts when it is broken over two lines
-  int limit = 4096;       // matches after which more would add nothing
+  bool may_wrap = false;      // the message also counts when it is broken over two lines
+  int limit = 4096;           // matches after which more would add nothing
+  bool is_by_sender = false;  // past the limit, a sender that has not matched yet still does
 };
 
 class Dispatcher {
@@ -58,10 +60,13 @@ class Dispatcher {
     int matches = 0;  // in this file
     std::uint64_t misses = 0;
     bool is_sieved = false;
+    std::unordered_set<size_t> senders;  // that have matched, by their hashes
+
+    bool wants(const Line& line) const;
   };
 
   static void apply(Rule& rule, const Line& line, size_t junction);
-  void sieve(std::string_view text);
+  void sieve(const Line& line);
   void feed_wrapped(const Line& line);
 
   std::deque<base::Pattern> patterns_;
@@ -73,6 +78,7 @@ class Dispatcher {
   std::optional<base::Regex> sieve_;
   std::uint64_t next_sieve_ = kFirstSieve;
   std::string previous_;
+  facts::Sender previous_sender_;
   std::string scratch_;
   std::uint64_t previous_number_ = 0;
   std::uint64_t position_ = 0;

@@ -86,7 +86,7 @@ size_t character_start(std::string_view text, size_t at) {
 }
 
 facts::Origin Line::origin(facts::Strength strength) const {
-  return {fmt::format("{}:{}", file, number), strength, place, position};
+  return {fmt::format("{}:{}", file, number), strength, place, position, *sender};
 }
 
 std::string Line::quote(size_t begin, size_t end) const {

@@ -15,6 +15,7 @@ struct Line {
   std::uint64_t number = 0;
   std::uint64_t position = 0;  // counts lines that are not empty, through all files
   facts::Place place = facts::Place::kUnknown;
+  const facts::Sender* sender = nullptr;
   std::string_view before;  // if the text is only a part of its line: a secret may have begun here
   bool is_fetched = false;  // the user has not seen it, so a message too is quoted by its plain words alone
 

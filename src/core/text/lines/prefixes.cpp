@@ -1,8 +1,10 @@
+#include "core/text/lines/prefixes.h"
+
 #include <utility>
 
 #include "core/base/pattern.h"
 #include "core/base/strings.h"
-#include "core/text/lines/clean.h"
+#include "core/text/lines/senders.h"
 
 namespace gpuwhy::text {
 namespace {
@@ -57,26 +59,39 @@ size_t other_prefix(std::string_view line) {
 
 }  // namespace
 
-std::string_view without_prefixes(std::string_view line) {
+// srun's label looks like the number of a line. Only that of a task comes again.
+void PrefixStripper::note_label(int label, facts::Sender& sender) {
+  if (labels_.test(label)) sender.task = label;
+  labels_.set(label);
+}
+
+std::string_view PrefixStripper::without_prefixes(std::string_view line, facts::Sender& sender) {
   constexpr int kMaxPrefixes = 12;
   for (int count = 0; count < kMaxPrefixes && !line.empty(); ++count) {
     size_t length = common_prefix(line);
     if (length == 0) length = other_prefix(line);
     if (length == 0) break;
+    const std::string_view prefix = line.substr(0, length);
+    if (is_digit(prefix.front()) && prefix.ends_with(": ")) note_label(base::leading_int(prefix).value_or(0), sender);
+    note_sender_in_prefix(prefix, count > 0, sender);
     line.remove_prefix(length);
     if (line.starts_with(' ')) line.remove_prefix(1);
   }
   return line;
 }
 
-std::string_view LineNumbers::strip(std::string_view line) {
+std::string_view PrefixStripper::strip(std::string_view line, facts::Sender& sender) {
+  line = without_prefixes(line, sender);
   if (line.empty()) return line;
+  // The numbers of an editor or of `cat -n` go once two lines in a row show that they count up.
   const std::string_view word = line.substr(0, after_word(line));
   const int number = std::ranges::all_of(word, is_digit) ? base::leading_int(word).value_or(-2) : -2;
-  const bool counts_up = std::exchange(expected_, number + 1) == number;
+  const bool counts_up = std::exchange(next_line_number_, number + 1) == number;
   // A traceback numbers its lines of source too, and there the number is what marks them.
   const std::string_view rest = base::trim(line.substr(word.size()));
-  return counts_up && !base::contains_any(rest.substr(0, 2), {"\"", "'"}) ? without_prefixes(rest) : line;
+  if (counts_up && !base::contains_any(rest.substr(0, 2), {"\"", "'"})) line = without_prefixes(rest, sender);
+  note_sender_in_text(line, sender);
+  return line;
 }
 
 }  // namespace gpuwhy::text

@@ -4,7 +4,7 @@
 
 #include "core/base/strings.h"
 #include "core/knowledge/signs.h"
-#include "core/text/last_exception.h"
+#include "core/text/formats/last_exception.h"
 #include "core/text/reader.h"
 #include "host/collect/job/excerpts.h"
 #include "host/collect/process_results.h"

@@ -4,7 +4,7 @@
 
 #include "core/base/strings.h"
 #include "core/facts/allocation.h"
-#include "core/text/scontrol.h"
+#include "core/text/formats/scontrol.h"
 #include "host/collect/machine/collectors.h"
 #include "host/os/process_files.h"
 

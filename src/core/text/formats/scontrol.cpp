@@ -1,4 +1,4 @@
-#include "core/text/scontrol.h"
+#include "core/text/formats/scontrol.h"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-// One reader for each format, in formats/. Each tells the dispatcher which lines it wants, and fills in the facts.
+// Each format has a reader, which tells the dispatcher the lines that it wants and fills in the facts from them.
 #pragma once
 
 #include "core/facts/facts.h"
@@ -22,7 +22,6 @@ void add_smi_csv(Dispatcher& lines, Facts& facts);
 void add_smi_query(Dispatcher& lines, Facts& facts);
 void add_smi_table(Dispatcher& lines, Facts& facts);
 void add_stacks(Dispatcher& lines, Facts& facts);
-void add_story(Dispatcher& lines, Facts& facts);
 void add_values(Dispatcher& lines, Facts& facts);
 void add_xids(Dispatcher& lines, Facts& facts);
 

@@ -1,16 +1,17 @@
-// This finds the commands and the boots in a text, which story.h makes sense of.
-#include "core/text/story.h"
-
+// This cuts a text into sections, at each command and each boot.
 #include "core/base/strings.h"
-#include "core/text/formats.h"
+#include "core/knowledge/signs.h"
+#include "core/text/story/story.h"
 
 namespace gpuwhy::text {
 namespace {
 
+using facts::Facts;
+
 constexpr size_t kMaxSections = 256;
 constexpr size_t kMaxCommand = 1024;
 
-Section scene_of(std::string_view command) {
+Section section_for(std::string_view command) {
   static const base::Regex reboot(
       R"((?:^|&& |; )(?:sudo )?(?:(?:systemctl )?reboot|shutdown (?:-r|/r)|wsl(?:\.exe)? --shutdown|Restart-Computer)\b)");
   static const base::Regex move(
@@ -53,7 +54,7 @@ class Story {
   }
 
   void add_command(std::string_view prompt, std::string_view command, const Line& line) {
-    Section section = scene_of(command);
+    Section section = section_for(command);
     section.command = command.substr(0, kMaxCommand);
     if (const size_t at = prompt.find('@'); at != std::string_view::npos)
       section.host = prompt.substr(at + 1, prompt.find_first_of(": ]", at) - at - 1);
@@ -80,6 +81,18 @@ class Story {
 };
 
 }  // namespace
+
+std::uint64_t last_position_of(const facts::Sign& sign) { return std::max(sign.origin.position, sign.last_position); }
+
+bool is_trouble(const facts::Sign& sign) {
+  const knowledge::SignKind& kind = knowledge::sign_kind(sign.id);
+  return kind.shows_trouble() && !kind.faint;
+}
+
+const Section* section_at(const std::vector<Section>& sections, std::uint64_t position) {
+  const auto found = std::ranges::find_if(sections, [&](const Section& section) { return section.holds(position); });
+  return found == sections.end() ? nullptr : &*found;
+}
 
 void add_story(Dispatcher& lines, Facts& facts) {
   const auto story = std::make_shared<Story>(lines, facts);

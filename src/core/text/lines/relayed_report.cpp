@@ -1,4 +1,4 @@
-#include "core/text/relayed_report.h"
+#include "core/text/lines/relayed_report.h"
 
 #include "core/base/strings.h"
 #include "core/facts/snapshot.h"

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "core/facts/facts.h"
-#include "core/text/container_command.h"
+#include "core/text/formats/container_command.h"
+#include "core/text/lines/dispatcher.h"
 
 namespace gpuwhy::text {
 
@@ -35,6 +36,9 @@ struct Section {
 
   bool holds(std::uint64_t position) const { return position >= begin && position < end; }
 };
+
+// Notes each command and each boot, and at the end of a file calls the next two.
+void add_story(Dispatcher& lines, facts::Facts& facts);
 
 // An error that is over leaves the sign "trouble-is-over" behind.
 void drop_what_is_over(const std::vector<Section>& sections, const Section& last_file, facts::Facts& facts);

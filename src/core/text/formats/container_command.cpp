@@ -1,4 +1,4 @@
-#include "core/text/container_command.h"
+#include "core/text/formats/container_command.h"
 
 #include <utility>
 

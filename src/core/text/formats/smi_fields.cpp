@@ -1,4 +1,4 @@
-#include "core/text/smi_fields.h"
+#include "core/text/formats/smi_fields.h"
 
 #include "core/base/strings.h"
 

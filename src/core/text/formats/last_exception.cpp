@@ -1,4 +1,4 @@
-#include "core/text/last_exception.h"
+#include "core/text/formats/last_exception.h"
 
 #include "core/base/strings.h"
 

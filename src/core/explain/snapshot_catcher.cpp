@@ -1,11 +1,11 @@
-#include "core/text/snapshots.h"
+#include "core/explain/snapshot_catcher.h"
 
+#include "core/base/input_error.h"
 #include "core/base/strings.h"
 #include "core/facts/snapshot.h"
 #include "core/knowledge/signs.h"
-#include "core/text/input.h"
 
-namespace gpuwhy::text {
+namespace gpuwhy::explain {
 namespace {
 
 // A report has its findings before its facts.
@@ -14,10 +14,6 @@ constexpr size_t kTellingBytes = 64 << 10;
 // Enough for the keys by which one is known.
 constexpr size_t kOpeningBytes = 64;
 constexpr const char* kOtherReports = "the other reports";
-
-base::InputError no_snapshot(const std::string& name) {
-  return base::InputError(name + " is no snapshot; gpuwhy snapshot makes one");
-}
 
 void drop_unknown(std::vector<facts::Sign>& signs, facts::Facts& facts) {
   std::erase_if(signs, [&](const facts::Sign& sign) {
@@ -39,25 +35,11 @@ facts::Facts known_part_of(facts::Facts facts) {
 facts::Facts snapshot_from_text(const std::string& name, std::string_view text) {
   SnapshotCatcher catcher(name, [](std::string_view) {});
   catcher.feed(text);
-  auto snapshot = catcher.finish();
-  if (!snapshot) throw no_snapshot(name);
-  return std::move(*snapshot);
+  return catcher.finish_as_snapshot();
 }
 
-facts::Facts snapshot_from_file(const std::string& path) {
-  const std::string name = path == "-" ? "stdin" : path;
-  SnapshotCatcher catcher(name, [](std::string_view) {});
-  stream_input(path, UINT64_MAX, [&](std::string_view chunk) {
-    catcher.feed(chunk);
-    if (catcher.is_text()) throw no_snapshot(name);
-  });
-  auto snapshot = catcher.finish();
-  if (!snapshot) throw no_snapshot(name);
-  return std::move(*snapshot);
-}
-
-void SnapshotCatcher::feed(std::string_view chunk) {
-  held_ += chunk;
+void SnapshotCatcher::feed(std::string_view piece) {
+  held_ += piece;
   if (held_.size() >= std::max(next_look_, kTellingBytes)) look(false);
 }
 
@@ -65,6 +47,14 @@ std::optional<facts::Facts> SnapshotCatcher::finish() {
   look(true);
   return std::move(found_);
 }
+
+facts::Facts SnapshotCatcher::finish_as_snapshot() {
+  auto snapshot = finish();
+  if (!snapshot) refuse();
+  return std::move(*snapshot);
+}
+
+void SnapshotCatcher::refuse() const { throw base::InputError(name_ + " is no snapshot; gpuwhy snapshot makes one"); }
 
 bool SnapshotCatcher::is_text() const { return !found_ && next_look_ == 0 && passed_ >= kTellingBytes - kOpeningBytes; }
 
@@ -121,27 +111,4 @@ bool SnapshotCatcher::take(std::string_view document) {
   return true;
 }
 
-void add_log(const facts::Facts& log, facts::ProgramRun run, facts::Facts& machine) {
-  for (facts::Sign sign : log.logs.signs) {
-    if (sign.origin.strength == facts::Strength::kProse) continue;
-    sign.origin.strength = facts::Strength::kProbed;
-    run.signs.push_back(std::move(sign));
-  }
-  const auto is_trouble = [](const facts::Sign& sign) {
-    const knowledge::SignKind& kind = knowledge::sign_kind(sign.id);
-    return kind.shows_trouble() && !kind.faint;
-  };
-  if (run.status == 0 && std::ranges::none_of(run.signs, is_trouble)) return;
-  if (log.find_sign("crash") != nullptr) {
-    facts::Crash crash =
-        log.logs.crashes.empty() ? facts::Crash{.origin = log.find_sign("crash")->origin} : log.logs.crashes.front();
-    if (!crash.frames.empty() && crash.frames.front().line) std::swap(crash.frames, crash.python_frames);
-    crash.signal = crash.signal.empty() ? "SIGSEGV" : crash.signal;
-    crash.program = "program";
-    crash.process = run.name;
-    machine.logs.crashes.insert(machine.logs.crashes.begin(), std::move(crash));
-  }
-  machine.job.program = std::move(run);
-}
-
-}  // namespace gpuwhy::text
+}  // namespace gpuwhy::explain

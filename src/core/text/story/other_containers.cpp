@@ -1,6 +1,6 @@
 // This decides which containers of a story have no part in its failure.
 #include "core/base/strings.h"
-#include "core/text/story.h"
+#include "core/text/story/story.h"
 
 namespace gpuwhy::text {
 namespace {

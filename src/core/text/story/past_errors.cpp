@@ -3,7 +3,7 @@
 #include "core/knowledge/causes.h"
 #include "core/knowledge/hardware.h"
 #include "core/knowledge/signs.h"
-#include "core/text/story.h"
+#include "core/text/story/story.h"
 
 namespace gpuwhy::text {
 namespace {
@@ -198,18 +198,6 @@ void drop_outdated_facts(Facts& facts, std::uint64_t turn) {
 }
 
 }  // namespace
-
-std::uint64_t last_position_of(const Sign& sign) { return std::max(sign.origin.position, sign.last_position); }
-
-bool is_trouble(const Sign& sign) {
-  const knowledge::SignKind& kind = knowledge::sign_kind(sign.id);
-  return kind.shows_trouble() && !kind.faint;
-}
-
-const Section* section_at(const std::vector<Section>& sections, std::uint64_t position) {
-  const auto found = std::ranges::find_if(sections, [&](const Section& section) { return section.holds(position); });
-  return found == sections.end() ? nullptr : &*found;
-}
 
 void drop_what_is_over(const std::vector<Section>& sections, const Section& last_file, Facts& facts) {
   if (sections.empty() && facts.find_sign("said-working") == nullptr) return;

@@ -1,0 +1,44 @@
+// An Explainer is the one entry for text: files go in, piece by piece, and a report comes out. All that it is fed makes
+// one case. It needs no operating system, so the caller opens, unpacks and decodes the files.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/base/input_error.h"
+#include "core/explain/document.h"
+#include "core/report/report.h"
+
+namespace gpuwhy::explain {
+
+struct Explanation {
+  std::string report;
+  diagnose::Status status;
+};
+
+// A snapshot that cannot be used, or a second one, throws InputError. That ends the case, and so does finish().
+class Explainer {
+ public:
+  Explainer() = default;
+  Explainer(const Explainer&) = delete;
+  Explainer& operator=(const Explainer&) = delete;
+
+  // The next piece of the file of this name, in UTF-8. It may end anywhere. Another name begins another file.
+  void feed(std::string_view name, std::string_view text);
+  // Needed only before a file of the same name.
+  void end_file();
+  // For what the caller could not read.
+  void leave_unchecked(facts::Unchecked item) { facts_.unchecked.push_back(std::move(item)); }
+
+  // As text, Markdown or JSON.
+  Explanation finish(report::Format format, const report::Style& style = {}, const report::Identity& identity = {});
+
+ private:
+  facts::Facts facts_;
+  text::Reader reader_{facts_};
+  std::optional<Document> document_;
+  std::optional<facts::Facts> machine_;  // from a snapshot
+};
+
+}  // namespace gpuwhy::explain

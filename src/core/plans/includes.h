@@ -1,0 +1,40 @@
+// Includes gives the readers the files that others refer to. It knows only those within the folder that is linted.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/plans/syntax/source_file.h"
+
+namespace gpuwhy::plans {
+
+class Includes {
+ public:
+  virtual ~Includes() = default;
+
+  // The linted folder, or "" if there is none.
+  virtual std::string folder() const = 0;
+  virtual bool has(const std::string& path) const = 0;
+  // Takes the file in, so that it is not also judged alone. Empty if there is none. Throws InputError.
+  virtual std::optional<SourceFile> open(const std::string& path) = 0;
+  // The same without taking it in.
+  virtual std::optional<SourceFile> peek(const std::string& path) const = 0;
+  // The names in a folder, sorted. One above the linted folder shows only the way down to it.
+  virtual std::vector<std::string> list(const std::string& path) const = 0;
+  // The one name that all paths to a file share.
+  virtual std::string real_path(const std::string& path) const = 0;
+};
+
+// For a text that stands in no folder.
+class NoIncludes : public Includes {
+ public:
+  std::string folder() const override { return ""; }
+  bool has(const std::string& /*path*/) const override { return false; }
+  std::optional<SourceFile> open(const std::string& /*path*/) override { return std::nullopt; }
+  std::optional<SourceFile> peek(const std::string& /*path*/) const override { return std::nullopt; }
+  std::vector<std::string> list(const std::string& /*path*/) const override { return {}; }
+  std::string real_path(const std::string& path) const override { return path; }
+};
+
+}  // namespace gpuwhy::plans

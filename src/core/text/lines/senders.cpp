@@ -1,0 +1,99 @@
+// No regex is used here, as every line of a job's log passes through.
+#include "core/text/lines/senders.h"
+
+#include "core/base/strings.h"
+
+namespace gpuwhy::text {
+namespace {
+
+// These take something off the start of `text`, and are false or empty if it is not there.
+bool take(std::string_view& text, std::string_view wanted) {
+  if (!text.starts_with(wanted)) return false;
+  text.remove_prefix(wanted.size());
+  return true;
+}
+
+std::optional<int> take_number(std::string_view& text) {
+  const size_t length = std::ranges::find_if_not(text, base::is_digit) - text.begin();
+  const auto number = length == 0 ? std::nullopt : base::leading_int(text.substr(0, length));
+  text.remove_prefix(length);
+  return number;
+}
+
+std::string_view take_host(std::string_view& text) {
+  constexpr size_t kLongestName = 253;
+  const auto is_of_name = [](char c) {
+    return base::is_letter(c) || base::is_digit(c) || c == '-' || c == '.' || c == '_';
+  };
+  const size_t length = std::ranges::find_if_not(text, is_of_name) - text.begin();
+  const std::string_view host = text.substr(0, length <= kLongestName ? length : 0);
+  text.remove_prefix(host.size());
+  return host;
+}
+
+// "[rank3]:" is the global rank. torchrun's "[default3]:" is the role of a worker with its local rank.
+bool take_torchrun(std::string_view& text, facts::Sender& sender) {
+  std::string_view rest = text;
+  const bool is_global = take(rest, "[rank");
+  if (!is_global && !take(rest, "[default")) return false;
+  const auto number = take_number(rest);
+  if (!number || !take(rest, "]:")) return false;
+  (is_global ? sender.rank : sender.local_rank) = number;
+  take(rest, " ");
+  text = rest;
+  return true;
+}
+
+// "[1,3]<stdout>:" has the job, then the rank.
+void note_mpirun(std::string_view prefix, facts::Sender& sender) {
+  if (!take(prefix, "[") || !take_number(prefix) || !take(prefix, ",")) return;
+  if (const auto rank = take_number(prefix); rank && prefix.starts_with("]<std")) sender.rank = rank;
+}
+
+// "box kernel:" or "box python[77]:", with or without syslog's date before it. Other logs have a level in that place.
+void note_journal(std::string_view prefix, facts::Sender& sender) {
+  const size_t space = prefix.rfind(' ');
+  if (space == std::string_view::npos || !(prefix.ends_with(" kernel:") || prefix.ends_with("]:"))) return;
+  std::string_view word = prefix.substr(0, space);
+  word.remove_prefix(word.rfind(' ') + 1);
+  if (const std::string_view host = take_host(word); word.empty()) sender.host = host;
+}
+
+// "(Worker pid=233, ip=10.20.1.125)"
+void note_ray(std::string_view text, facts::Sender& sender) {
+  constexpr size_t kLongestPrefix = 128;
+  text = text.substr(0, kLongestPrefix);
+  text.remove_prefix(std::min(text.find(' '), text.size()));
+  if (!take(text, " pid=") || !take_number(text) || !take(text, ", ip=")) return;
+  const std::string_view host = take_host(text);
+  if (!take(text, ")")) return;
+  sender.host = host;
+  take(text, " ");
+  take_torchrun(text, sender);
+}
+
+}  // namespace
+
+void note_sender_in_prefix(std::string_view prefix, bool is_after_other, facts::Sender& sender) {
+  if (!prefix.ends_with(':') || take_torchrun(prefix, sender)) return;
+  if (prefix.starts_with('[')) return note_mpirun(prefix, sender);
+  // A line of its own, such as "Linux kernel: 6.8", names no host.
+  if (is_after_other || std::ranges::count(prefix, ' ') > 1) note_journal(prefix, sender);
+}
+
+void note_sender_in_text(std::string_view text, facts::Sender& sender) {
+  if (text.starts_with('(')) return note_ray(text, sender);
+  const std::string_view host = take_host(text);
+  if (host.empty() || !take(text, ":")) return;
+  if (take(text, " ")) {
+    // pdsh's "node-1: " looks like any "error: ", but for a digit and the rank that follows.
+    if (!text.starts_with('[') || std::ranges::none_of(host, base::is_digit)) return;
+    while (take_torchrun(text, sender)) sender.host = host;
+  } else if (take_number(text) && take(text, ":") && take_number(text) && take(text, " [") && take_number(text) &&
+             take(text, "] ") && base::contains(text, "NCCL ")) {
+    // "node-1:812:950 [3] NCCL INFO" has a process, a thread and a device, and no rank.
+    sender.host = host;
+  }
+}
+
+}  // namespace gpuwhy::text
