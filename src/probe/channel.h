@@ -1,4 +1,4 @@
-// The probe's side of the conversation with the main program: lines of text on one socket.
+// The probe talks to the main program through this channel, in lines of text on one socket.
 // collect/transcript.cpp reads them.
 #pragma once
 

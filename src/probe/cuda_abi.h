@@ -1,4 +1,4 @@
-// The part of the CUDA driver's ABI that the probe uses. tests/abi checks it against NVIDIA's cuda.h.
+// This is the part of the CUDA driver's ABI that the probe uses. tests/abi checks it against NVIDIA's cuda.h.
 #pragma once
 
 #include <cstddef>

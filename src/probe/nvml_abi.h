@@ -1,4 +1,4 @@
-// The part of NVML's ABI that the probe uses. tests/abi checks it against NVIDIA's nvml.h.
+// This is the part of NVML's ABI that the probe uses. tests/abi checks it against NVIDIA's nvml.h.
 #pragma once
 
 namespace gpuwhy::probe::nvml {

@@ -1,3 +1,4 @@
+// The probe runs this kernel to show that a GPU computes.
 #pragma once
 
 namespace gpuwhy::probe {

@@ -1,4 +1,4 @@
-// What to install on the machine that the facts describe: for `advise`, and for a finding's fix.
+// These functions say what to install on the machine that the facts describe, for `advise` and for a finding's fix.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The commands on the pages say POD and NODE. For a real pod, gpuwhy knows what to put there.
 #pragma once
 
 #include "core/advice/answer.h"

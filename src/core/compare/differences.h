@@ -1,4 +1,4 @@
-// What differs between machines that could matter, without clocks, load, ids and the numbers of jobs.
+// These types hold what differs between machines and could matter. Clocks, load, ids and job numbers are left out.
 #pragma once
 
 #include <map>

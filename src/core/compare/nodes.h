@@ -1,4 +1,4 @@
-// A machine as an operator or a monitor sees it.
+// A node's verdict sums up a machine as an operator or a monitor sees it.
 #pragma once
 
 #include "core/advice/answer.h"

@@ -1,3 +1,4 @@
+// Ranking turns the verdicts of all rules into one ordered list of findings.
 #pragma once
 
 #include "core/diagnose/verdict.h"

@@ -1,5 +1,5 @@
-// The part of cuBLAS's ABI, from version 11 on, that the probe uses. tests/frameworks checks it against NVIDIA's
-// header.
+// This is the part of cuBLAS's ABI, from version 11 on, that the probe uses. tests/frameworks checks it against
+// NVIDIA's header.
 #pragma once
 
 namespace gpuwhy::probe::cublas {

@@ -1,4 +1,4 @@
-// One GPU with a context, the kernels and a stopwatch. A call that fails has reported itself when it returns false.
+// A device is one GPU with a context, the kernels and a stopwatch. A call that returns false has reported its failure.
 #pragma once
 
 #include "probe/channel.h"

@@ -1,4 +1,4 @@
-// What the host and the kernels must agree on.
+// The host and the kernels must agree on these patterns.
 #pragma once
 
 #if defined(__CUDA__)

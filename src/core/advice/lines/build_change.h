@@ -1,4 +1,4 @@
-// What it takes for one line of a plan to install another build, without harm to anything else that the plan installs.
+// A build change makes one line of a plan install another build, without harm to anything else that the plan installs.
 #pragma once
 
 #include "core/advice/answer.h"

@@ -1,4 +1,4 @@
-// Another base image of the same kind, on which the rest of a file still works.
+// These functions find another base image of the same kind, on which the rest of a file still works.
 #pragma once
 
 #include <functional>

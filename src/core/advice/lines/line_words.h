@@ -1,4 +1,4 @@
-// The words of one line of a shell command, and where they stand, so that one can be changed and the rest left alone.
+// These functions find the words in one line of a shell command, so that one can be changed and the rest left alone.
 #pragma once
 
 #include <string>

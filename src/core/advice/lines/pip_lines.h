@@ -1,4 +1,4 @@
-// Rewrites a line that asks for a framework: a pip command, or an entry in a list of requirements.
+// An edit rewrites a line that asks for a framework: a pip command, or an entry in a list of requirements.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// What the program was built for, and how that fits the driver and the GPUs.
+// These functions tell what the program was built for, and how that fits the driver and the GPUs.
 #pragma once
 
 #include <optional>

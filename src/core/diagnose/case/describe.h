@@ -1,4 +1,4 @@
-// Facts put into words, for evidence and for the report's summary.
+// These functions put facts into words, for evidence and for the report's summary.
 #pragma once
 
 #include <string>

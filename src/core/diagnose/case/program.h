@@ -1,4 +1,4 @@
-// What the run of the user's program amounts to, before the machine is looked at.
+// These functions tell what the run of the user's program amounts to, before the machine is looked at.
 #pragma once
 
 #include <optional>

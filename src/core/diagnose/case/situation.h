@@ -1,4 +1,4 @@
-// The facts as rules want them: every sign that follows from them, and each fact resolved once.
+// A situation holds the facts as rules want them: every sign that follows from them, and each fact resolved once.
 #pragma once
 
 #include <initializer_list>

@@ -1,4 +1,4 @@
-// What a GPU should reach, and how each measurement compares.
+// A comparison sets a measurement beside what its GPU should reach.
 #pragma once
 
 #include <optional>
