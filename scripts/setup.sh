@@ -75,11 +75,12 @@ need_wheels() {
   echo "${*:2}" >"$folder/complete"
 }
 
-# uv judges the lines that lint corrects. NVIDIA's files are for tests/abi: the 12.9 headers still declare the older
-# calls, and ptxas 11.8 is the last that knows the K80.
+# uv judges the lines that lint corrects, and packaging judges versions. NVIDIA's files are for tests/abi: the 12.9
+# headers still declare the older calls, and ptxas 11.8 is the last that knows the K80.
 need_test_wheels() {
-  need_wheels test --no-deps "${MANUAL_WHEELS[@]}" ruff==0.17.8 uv==0.13.15 nvidia-cuda-runtime-cu12==12.9.79 \
-    nvidia-nvml-dev-cu12==12.9.79 nvidia-cuda-nvcc-cu11==11.8.89 nvidia-cuda-nvcc==13.5.37
+  need_wheels test --no-deps "${MANUAL_WHEELS[@]}" ruff==0.17.8 uv==0.13.15 packaging==26.4 \
+    nvidia-cuda-runtime-cu12==12.9.79 nvidia-nvml-dev-cu12==12.9.79 nvidia-cuda-nvcc-cu11==11.8.89 \
+    nvidia-cuda-nvcc==13.5.37
 }
 
 need_linters() {

@@ -53,6 +53,8 @@ def test_an_old_pin_on_a_new_gpu_is_refused_with_a_way_out():
         ("torchvision==0.16.2", "T4", "535", "torch==2.1.2"),
         ("torch", "K80", "470", "torch==2.7.1+cu118"),
         ("tensorflow==2.15.0", "V100", "535", "tensorflow[and-cuda]==2.15.0"),
+        ("tensorflow==2.15.0.post1", "V100", "535", "tensorflow[and-cuda]==2.15.0.post1"),
+        ("torch==2.4.0.dev20240501", "T4", "550", "torch==2.4.0"),
         ("jax==0.8.0", "V100", "580", "jax[cuda12]==0.8.0"),
         ("jax==0.8.0", "H100", "580", "jax[cuda13]==0.8.0"),
         ("cupy<14", "A100", "470", "cupy-cuda11x==13.6.0"),

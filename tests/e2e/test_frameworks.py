@@ -239,6 +239,28 @@ class TestCompanions:
         environment.torchvision(version, [requires])
         assert_ok(machine.check())
 
+    @pytest.mark.parametrize(
+        ("torch", "vision", "requires"),
+        [
+            ("2.1.0a0+32f93b1", "0.16.0a0", "torch>=2.1"),
+            ("2.6.0a0+df5bbc0", "0.20.0a0", "torch"),
+            ("2.6.0.dev20241112+cu121", "0.20.0.dev20241112+cu121", "torch==2.6.0.dev20241111+cu121"),
+        ],
+    )
+    def test_prereleases_that_work_together(self, torch, vision, requires):
+        machine, environment = with_torch(version=torch)
+        environment.torchvision(vision, [requires])
+        result = machine.check()
+        assert_ok(result)
+        assert framework(result)["package"]["version"] == torch.partition("+")[0]
+
+    def test_a_final_release_that_does_not_import_beside_an_alpha(self):
+        machine, environment = with_torch(version="2.1.0a0+32f93b1")
+        environment.torchvision("0.16.0", ["torch==2.1.0"])
+        environment.write("torchvision/__init__.py", "raise RuntimeError('it failed')")
+        evidence = only(machine.check(), "companion-package-mismatch")["evidence"]
+        assert "needs torch==2.1.0, and torch 2.1.0a0+32f93b1 is installed" in str(evidence)
+
     def test_another_patch_release_is_a_warning(self):
         machine, environment = with_torch()
         environment.torchvision("0.16.1", ["torch==2.1.1"])

@@ -98,3 +98,29 @@ def test_a_corrected_companion_and_the_command_in_the_advice_both_install(tmp_pa
     command = finding["fixes"][0]["command"]
     assert installers.install(tmp_path / "advice", project(f"RUN {command}")) == wanted
     assert f" {command}\n" in run_lint(tmp_path, files, form="text", path="Dockerfile").stdout
+
+
+NIGHTLY = "2.5.1.dev20241012+cu121"
+BEGINNINGS = {
+    "ngc": ("FROM nvcr.io/nvidia/pytorch:23.10-py3\n", {"torch": "2.1.2a0+32f93b1", "torchvision": "0.16.2a0"}),
+    "nightly": (f"{START}{PIP} torch=={NIGHTLY} -i {TORCH}/nightly/cu121\n", {"torch": NIGHTLY}),
+}
+
+
+@pytest.mark.parametrize(
+    ("beginning", "requirement", "is_replaced"),
+    [
+        ("ngc", "torch==2.1.2", True),
+        ("ngc", "torchvision==0.16.2", True),
+        ("ngc", "torch>=2.0", False),
+        ("ngc", "torch==2.1.2a0", False),
+        ("nightly", "torch==2.5.1", True),
+        ("nightly", "torch>=2.5.1", True),
+        ("nightly", "torch==2.5.*", False),
+    ],
+)
+def test_a_prerelease_is_replaced_when_pip_replaces_it(tmp_path, installers, beginning, requirement, is_replaced):
+    lines, present = BEGINNINGS[beginning]
+    assert ("torch" in installers.would_install(tmp_path / "site", present, requirement)) == is_replaced
+    result = run_lint(tmp_path, {"Dockerfile": f"{lines}{PIP} '{requirement}'\n"}, path="Dockerfile")
+    assert [finding["cause"] for finding in findings(result)] == ["framework-replaced"] * is_replaced

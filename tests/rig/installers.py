@@ -1,5 +1,6 @@
 """Real pip and uv, run on small indexes in a folder that stand in for PyPI, PyTorch's and a private one."""
 
+import json
 import re
 import subprocess
 import sys
@@ -99,3 +100,16 @@ class Installers:
         )
         assert result.returncode == 0, script + result.stderr
         return dict(path.stem.split("-") for path in (work / "site").glob("*.dist-info"))
+
+    def would_install(self, site: Path, present: dict[str, str], requirement: str) -> set[str]:
+        """The packages that pip would take from PyPI, where these versions are installed already."""
+        for name, version in present.items():
+            (folder := site / f"{name}-{version}.dist-info").mkdir(parents=True)
+            (folder / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+        options = ["--dry-run", "--quiet", "--report", "-", "--disable-pip-version-check", "--break-system-packages"]
+        report = subprocess.check_output(
+            [sys.executable, "-m", "pip", "install", requirement, *options],
+            env={"PIP_CONFIG_FILE": str(self.folder / "pip.conf"), "HOME": str(site), "PYTHONPATH": str(site)},
+            timeout=120,
+        )
+        return {package["metadata"]["name"] for package in json.loads(report)["install"]}

@@ -80,7 +80,8 @@ TEST(Packages, AreReadFromListsAndWords) {
   for (const char* text : {"torch    2.1.0+cu118", "[pip3] torch==2.1.0+cu118", "I have torch 2.1+cu118 here",
                            "pytorch  2.1.0  py3.10_cuda11.8_cudnn8.7.0_0  pytorch"}) {
     const auto facts = read_facts(text);
-    EXPECT_THAT(facts.software.packages, ElementsAre(Field(&facts::Package::version, Version(2, 1)))) << text;
+    EXPECT_THAT(facts.software.packages, ElementsAre(Field(&facts::Package::version, base::PackageVersion({2, 1}))))
+        << text;
     EXPECT_EQ(facts.software.build_cuda.resolve().value, Version(11, 8)) << text;
   }
   EXPECT_THAT(read_facts("xformers 0.0.22 requires torch==2.0.1").software.packages,

@@ -17,7 +17,7 @@ using base::Version;
 bool allows(std::string_view requirement, std::string_view version) {
   return Requirement::parse(requirement)
       .value_or(Requirement{.bounds = {{"<"}}})
-      .allows(Version::parse(version).value_or(Version()));
+      .allows_a_build_of(base::PackageVersion::parse(version).value_or(base::PackageVersion()));
 }
 
 TEST(Requirement, BoundsAreAsPipTakesThem) {
@@ -42,7 +42,7 @@ TEST(Requirement, NamesAreNormalised) {
 RC_GTEST_PROP(Requirement, ItsTextReadsBackTheSame, ()) {
   const auto text = *rc::gen::container<std::string>(rc::gen::elementOf(std::string("ab12.=<>~!*[], +")));
   const auto first = Requirement::parse("a" + text);
-  if (!first || !first->build.empty()) return;
+  if (!first) return;
   RC_ASSERT(Requirement::parse(first->text()).value_or(Requirement()).text() == first->text());
 }
 
@@ -104,7 +104,7 @@ TEST(Choice, AnOldGlibcGetsAnOlderBuild) {
 }
 
 TEST(Choice, PtxDoesNotCarryOldLibrariesToANewGpu) {
-  EXPECT_EQ(compat::choose_build({"torch", {}, {{"<", {2, 0}}}}, {.sms = {120}}), nullptr);
+  EXPECT_EQ(compat::choose_build({"torch", {}, {{"<", base::PackageVersion({2, 0})}}}, {.sms = {120}}), nullptr);
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ struct Schema {
       return define(name_of_type<T>(), {{"enum", names(value)}});
     } else if constexpr (std::is_arithmetic_v<T>) {
       return {{"type", std::is_same_v<T, bool> ? "boolean" : std::is_integral_v<T> ? "integer" : "number"}};
-    } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, base::Version>) {
+    } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, base::Version> ||
+                         std::is_same_v<T, base::PackageVersion>) {
       return {{"type", "string"}};
     } else {
       return define(name_of_type<T>(), object_of(value));

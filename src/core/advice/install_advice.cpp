@@ -15,7 +15,7 @@ using base::Requirement;
 using compat::FrameworkBuild;
 using compat::Target;
 
-std::string title(const FrameworkBuild& build, const std::optional<Version>& version = std::nullopt) {
+std::string title(const FrameworkBuild& build, const std::optional<base::PackageVersion>& version = std::nullopt) {
   return fmt::format("{} {} for CUDA {}", build.framework, version.value_or(build.version).text(), build.cuda.text());
 }
 
@@ -74,6 +74,11 @@ void recommend(const Situation& seen, const Requirement& wanted, const Target& t
   const Platform platform = platform_of(seen);
   std::string replaces;
   if (!knowledge::framework_of(wanted.name).empty()) install.version = wanted.pin();
+  if (install.version && install.version->is_prerelease() && install.version != build.version) {
+    advice.notes.push_back(fmt::format("{} is a pre-release, which the tables do not hold; this is its final release.",
+                                       install.version->text()));
+    install.version = base::PackageVersion(install.version->number());
+  }
   for (const facts::Framework& present : seen.facts.software.frameworks) {
     if (present.name != build.framework || !present.package ||
         (present.has_cuda && present.cuda.value_or(build.cuda).major() == build.cuda.major()))
@@ -186,7 +191,7 @@ std::string image_for(const Requirement& wanted, Target target, const FrameworkB
     const bool fits =
         compat::fit_of_build(*build, target) == compat::GpuFit::kCubin &&
         compat::driver_fit(build->cuda, target.driver_cuda.value_or(build->cuda)) == compat::DriverFit::kFull;
-    if (fits && !build->image.empty() && build->version >= chosen.version.release()) image = build->image;
+    if (fits && !build->image.empty() && build->version.release() >= chosen.version.release()) image = build->image;
   }
   return image.empty() ? knowledge::cuda_image(chosen.cuda, chosen.brings_cuda, chosen.cudnn) : image;
 }

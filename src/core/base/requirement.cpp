@@ -7,21 +7,37 @@ namespace {
 
 bool is_name_character(char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.'; }
 
-// True if `version` starts with the parts of `prefix`.
-bool lies_within(const Version& version, std::string_view prefix) {
-  return (version.text() + ".0.0.0.").starts_with(std::string(prefix) + ".");
+using Bound = Requirement::Bound;
+
+std::optional<Bound> parse_bound(std::string_view text) {
+  const size_t start = std::min(text.find_first_not_of("<>=!~"), text.size());
+  const std::string relation(text.substr(0, start));
+  text.remove_prefix(start);
+  if (relation == "===" && !text.empty())
+    return Bound{relation, PackageVersion::parse(text).value_or(PackageVersion()), false, std::string(text)};
+  const bool is_prefix = text.ends_with(".*");
+  const auto version = PackageVersion::parse_loosely(text.substr(0, text.size() - (is_prefix ? 2 : 0)));
+  if (!version || !is_one_of(relation, {"==", "!=", "<", "<=", ">", ">=", "~="})) return std::nullopt;
+  return Bound{relation, *version, is_prefix};
 }
 
-bool meets(const Version& version, const Requirement::Bound& bound) {
-  const std::string& limit = bound.version.text();
-  const bool is_equal = bound.is_prefix ? lies_within(version, limit) : version == bound.version;
+bool meets(const PackageVersion& version, const Bound& bound) {
+  if (bound.relation == "===") return version.text() == lower(bound.literal);
+  const PackageVersion plain = version.without_local();
+  const PackageVersion limit = bound.version.without_local();
+  const bool is_equal = bound.is_prefix                 ? version.begins_like(limit)
+                        : bound.version.local().empty() ? plain == limit
+                                                        : version == bound.version;
   if (bound.relation == "==") return is_equal;
   if (bound.relation == "!=") return !is_equal;
-  if (bound.relation == "~=")
-    return version >= bound.version && lies_within(version, limit.substr(0, limit.rfind('.')));
-  if (is_equal) return bound.relation.ends_with('=');
-  return bound.relation.starts_with('<') == (version < bound.version);
+  if (bound.relation == "~=") return plain >= limit && version.begins_like(limit, 1);
+  if (bound.is_prefix && is_equal) return bound.relation.ends_with('=');
+  if (bound.relation == "<") return version.is_clearly_before(limit);
+  if (bound.relation == ">") return version.is_clearly_after(limit);
+  return bound.relation == "<=" ? plain <= limit : plain >= limit;
 }
+
+bool is_pin(const Bound& bound) { return bound.relation.starts_with("==") && !bound.is_prefix; }
 
 }  // namespace
 
@@ -46,36 +62,52 @@ std::optional<Requirement> Requirement::parse(std::string_view text) {
     text.remove_prefix(end + 1);
   }
   for (const std::string& piece : words(join(words(text, " \t()"), ""), ",")) {
-    const size_t start = std::min(piece.find_first_not_of("<>=!~"), piece.size());
-    const std::string relation = piece.starts_with("===") ? "==" : piece.substr(0, start);
-    const auto version = Version::parse(piece.substr(start + (piece[start] == 'v' ? 1 : 0)));
-    if (!version || !is_one_of(relation, {"==", "!=", "<", "<=", ">", ">=", "~="})) return std::nullopt;
-    requirement.bounds.push_back({relation, *version, piece.ends_with(".*")});
-    if (contains(piece, "+")) requirement.build = lower(piece.substr(piece.find('+') + 1));
+    const auto bound = parse_bound(piece);
+    if (!bound) return std::nullopt;
+    requirement.bounds.push_back(*bound);
+    if (bound->relation != "!=" && !bound->version.local().empty()) requirement.build = bound->version.local();
   }
   return requirement;
 }
 
-bool Requirement::allows(const Version& version) const {
+bool Requirement::allows(const PackageVersion& version) const {
   return std::ranges::all_of(bounds, [&](const Bound& bound) { return meets(version, bound); });
+}
+
+bool Requirement::allows_a_build_of(const PackageVersion& version) const {
+  return std::ranges::all_of(bounds, [&](const Bound& bound) {
+    return meets(version.with_local(is_pin(bound) ? bound.version.local() : ""), bound);
+  });
+}
+
+bool Requirement::selects_a_build_of(const PackageVersion& version) const {
+  const auto names_prerelease = [](const Bound& bound) {
+    return bound.relation != "!=" && bound.version.is_prerelease();
+  };
+  return allows_a_build_of(version) && (!version.is_prerelease() || std::ranges::any_of(bounds, names_prerelease));
+}
+
+bool Requirement::allows_number_of(const PackageVersion& version) const {
+  return std::ranges::all_of(bounds, [&](const Bound& bound) {
+    return meets(PackageVersion(version.number()),
+                 {is_pin(bound) ? "==" : bound.relation, PackageVersion(bound.version.number()), bound.is_prefix});
+  });
 }
 
 bool Requirement::is_capped() const {
   return std::ranges::any_of(bounds, [](const Bound& bound) {
-    return is_one_of(bound.relation, {"==", "<", "<=", "~="});
+    return is_one_of(bound.relation, {"==", "===", "<", "<=", "~="});
   });
 }
 
-std::optional<Version> Requirement::pin() const {
-  for (const Bound& bound : bounds) {
-    if (bound.relation == "==" && !bound.is_prefix) return bound.version;
-  }
-  return std::nullopt;
+std::optional<PackageVersion> Requirement::pin() const {
+  const auto bound = std::ranges::find_if(bounds, is_pin);
+  return bound == bounds.end() ? std::nullopt : std::optional(bound->version.without_local());
 }
 
-std::optional<Version> Requirement::lowest() const {
+std::optional<PackageVersion> Requirement::lowest() const {
   for (const Bound& bound : bounds) {
-    if (is_one_of(bound.relation, {"==", ">=", ">", "~="})) return bound.version;
+    if (is_one_of(bound.relation, {"==", "===", ">=", ">", "~="})) return bound.version.without_local();
   }
   return std::nullopt;
 }
@@ -83,10 +115,11 @@ std::optional<Version> Requirement::lowest() const {
 std::string Requirement::text() const {
   std::vector<std::string> parts;
   parts.reserve(bounds.size());
-  for (const Bound& bound : bounds)
-    parts.push_back(bound.relation + bound.version.text() + (bound.is_prefix ? ".*" : ""));
-  return name + (extras.empty() ? "" : "[" + join(extras, ",") + "]") + join(parts, ",") +
-         (build.empty() ? "" : "+" + build);
+  for (const Bound& bound : bounds) {
+    parts.push_back(bound.relation + (bound.literal.empty() ? bound.version.text() : bound.literal) +
+                    (bound.is_prefix ? ".*" : ""));
+  }
+  return name + (extras.empty() ? "" : "[" + join(extras, ",") + "]") + join(parts, ",");
 }
 
 }  // namespace gpuwhy::base

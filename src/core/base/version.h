@@ -1,3 +1,4 @@
+// A Version numbers a driver, CUDA, cuDNN, glibc or Python itself. Python's packages have a PackageVersion.
 #pragma once
 
 #include <array>
@@ -21,6 +22,7 @@ class Version {
 
   int major() const { return parts_[0]; }
   int minor() const { return parts_[1]; }
+  // The first two parts.
   Version release() const { return {major(), minor()}; }
   const std::string& text() const { return text_; }
 

@@ -19,14 +19,15 @@ bool libraries_reach(const Version& cuda, int sm) {
 
 bool meets(const FrameworkBuild& build, const Requirement& wanted) {
   const auto companion = std::ranges::find(build.companions, wanted.name, &Requirement::name);
-  if (companion != build.companions.end()) return wanted.allows(companion->pin().value_or(Version()));
+  if (companion != build.companions.end())
+    return wanted.selects_a_build_of(companion->pin().value_or(PackageVersion()));
   if (knowledge::framework_of(wanted.name).empty()) return false;
   if (wanted.name.starts_with("cupy-") && wanted.name != build.requirement.name) return false;
   const auto cuda = knowledge::cuda_of_build_tag(wanted.build);
   if ((cuda && cuda != build.cuda) || !build.suits(wanted.extras)) return false;
   const auto pin = wanted.pin();
-  if (!pin) return wanted.allows(build.version);
-  return build.version.minor() == pin->minor() && base::includes(knowledge::builds_of(build.framework, *pin), &build);
+  if (!pin) return wanted.selects_a_build_of(build.version);
+  return base::includes(knowledge::builds_of(build.framework, *pin), &build);
 }
 
 DriverFit fit_of_driver(const FrameworkBuild& build, const Target& target) {

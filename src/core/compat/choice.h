@@ -10,6 +10,7 @@
 
 namespace gpuwhy::compat {
 
+using base::PackageVersion;
 using knowledge::FrameworkBuild;
 
 // What is not known sets no limit.
@@ -47,7 +48,7 @@ int oldest_driver_for(const Version& cuda);
 // What is asked for along with a build.
 struct Install {
   std::optional<std::vector<std::string>> companions;  // torchvision and torchaudio, unless they are named
-  std::optional<Version> version;                      // another patch release than the table's
+  std::optional<PackageVersion> version;               // another patch release than the table's
   std::vector<int> sms;
 };
 

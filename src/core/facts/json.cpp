@@ -82,6 +82,7 @@ struct Writer {
     return json;
   }
   static Json of(const base::Version& version) { return version.text(); }
+  static Json of(const base::PackageVersion& version) { return version.text(); }
 };
 
 }  // namespace

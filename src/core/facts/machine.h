@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/package_version.h"
 #include "core/base/strings.h"
 #include "core/facts/fact.h"
 
@@ -80,9 +81,9 @@ struct Library {
 };
 
 struct Package {
-  std::string name;  // lower case, with hyphens
-  base::Version version;
-  std::string build;  // "cu121", "cpu" or empty
+  std::string name;              // lower case, with hyphens
+  base::PackageVersion version;  // without the local version, which is the build
+  std::string build;             // "cu121", "cpu" or empty
   Origin origin;
   std::vector<std::string> requirements;  // on the packages that matter here: "torch==2.1.2"
 

@@ -47,6 +47,11 @@ class Reader {
     expect(version || text(json).empty(), "a version");
     value = version.value_or(base::Version());
   }
+  void read(const Stored& json, base::PackageVersion& value) {
+    const auto version = base::PackageVersion::parse_loosely(text(json));
+    expect(version || text(json).empty(), "a version");
+    value = version.value_or(base::PackageVersion()).without_local();
+  }
   template <typename T>
   void read(const Stored& json, std::optional<T>& value) {
     if (!json.is_null()) read(json, value.emplace());

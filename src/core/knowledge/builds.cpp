@@ -12,7 +12,7 @@ FrameworkBuild read_build(std::string_view framework, const Row& row) {
   };
   const auto version = [](std::string_view text) { return Version::parse(text).value_or(Version()); };
   FrameworkBuild build{.framework = std::string(framework),
-                       .version = version(cell("version")),
+                       .version = PackageVersion::parse(cell("version")).value_or(PackageVersion()),
                        .requirement = base::Requirement::parse(cell("requirement")).value_or(base::Requirement()),
                        .cuda = version(cell("cuda")),
                        .index = cell("index"),
@@ -34,7 +34,8 @@ FrameworkBuild read_build(std::string_view framework, const Row& row) {
 void cap_numpy(std::string_view framework, std::vector<FrameworkBuild>& builds) {
   for (const Row& row : read_rows("numpy", {"framework", "needs_no_limit_from"})) {
     for (FrameworkBuild& build : builds) {
-      if (row.text("framework") == framework && build.version < Version::parse(row.text("needs_no_limit_from")) &&
+      if (row.text("framework") == framework &&
+          build.version.number() < Version::parse(row.text("needs_no_limit_from")) &&
           build.newest_python >= Version(3, 9))
         build.companions.push_back(base::Requirement::parse("numpy<2").value_or(base::Requirement()));
     }
@@ -52,7 +53,7 @@ bool FrameworkBuild::suits(const std::vector<std::string>& extras) const {
 }
 
 bool FrameworkBuild::takes_newest_cudnn() const {
-  const bool pins_it = framework == "torch" || (framework == "tensorflow" && version < Version(2, 20));
+  const bool pins_it = framework == "torch" || (framework == "tensorflow" && version.release() < Version(2, 20));
   return brings_cuda && cudnn >= Version(9, 0) && !pins_it;
 }
 
@@ -92,18 +93,21 @@ const std::vector<FrameworkBuild>& builds_of(std::string_view framework) {
   return table->second;
 }
 
-std::vector<const FrameworkBuild*> builds_of(std::string_view framework, const Version& version) {
+std::vector<const FrameworkBuild*> builds_of(std::string_view framework, const PackageVersion& version) {
   std::vector<const FrameworkBuild*> same;
+  std::vector<const FrameworkBuild*> same_number;
   std::vector<const FrameworkBuild*> later_patch;
+  const Version number = version.number();
   for (const FrameworkBuild& build : builds_of(framework)) {
-    if (build.version == version) same.push_back(&build);
-    const bool is_same_release = build.version.major() == version.major() && build.version.minor() == version.minor();
-    if (is_same_release && build.version > version) later_patch.push_back(&build);
+    const Version other = build.version.number();
+    if (other == number) (build.version == version ? same : same_number).push_back(&build);
+    if (other > number && other.release() == number.release()) later_patch.push_back(&build);
   }
-  return same.empty() && !base::is_one_of(framework, {"torch", "jax"}) ? later_patch : same;
+  if (!same.empty()) return same;
+  return same_number.empty() && !base::is_one_of(framework, {"torch", "jax"}) ? later_patch : same_number;
 }
 
-const FrameworkBuild* default_build(std::string_view framework, const Version& version) {
+const FrameworkBuild* default_build(std::string_view framework, const PackageVersion& version) {
   for (const FrameworkBuild* build : builds_of(framework, version)) {
     if (build->index.empty()) return build;
   }

@@ -11,13 +11,14 @@
 
 namespace gpuwhy::knowledge {
 
+using base::PackageVersion;
 using base::Version;
 
 inline constexpr std::array<std::string_view, 5> kFrameworks = {"torch", "tensorflow", "jax", "cupy", "onnxruntime"};
 
 struct FrameworkBuild {
   std::string framework;
-  Version version;
+  PackageVersion version;
   base::Requirement requirement;  // without a version: jax[cuda12]
   Version cuda;
   std::string index;    // pip's option and its address; empty on PyPI
@@ -52,9 +53,10 @@ Tie tie_of(std::string_view package, std::string_view framework);
 
 // Oldest first.
 const std::vector<FrameworkBuild>& builds_of(std::string_view framework);
-// Those of one release. Where a table has only the last patch release, that stands for the others.
-std::vector<const FrameworkBuild*> builds_of(std::string_view framework, const Version& version);
+// Those of one release. A final release stands for its nightlies and other pre-releases, and for its post-releases.
+// Where a table has only the last patch release, that stands for the others.
+std::vector<const FrameworkBuild*> builds_of(std::string_view framework, const PackageVersion& version);
 // What plain `pip install` gives.
-const FrameworkBuild* default_build(std::string_view framework, const Version& version);
+const FrameworkBuild* default_build(std::string_view framework, const PackageVersion& version);
 
 }  // namespace gpuwhy::knowledge

@@ -70,21 +70,22 @@ void pytorch(std::string_view tag, ImageContents& contents) {
                                                                  : 11);
   if (*version < Version(2, 0)) contents.glibc = Version(2, 27);
   const std::string build = build_tag_of(*cuda);
-  contents.packages = {{"torch", *version, build}};
-  for (const FrameworkBuild* known : builds_of("torch", *version)) {
+  contents.packages = {{"torch", PackageVersion(*version), build}};
+  for (const FrameworkBuild* known : builds_of("torch", PackageVersion(*version))) {
     for (const base::Requirement& companion :
          known->cuda == cuda ? known->companions : std::vector<base::Requirement>())
-      if (companion.pin()) contents.packages.push_back({companion.name, companion.pin().value_or(Version()), build});
+      if (companion.pin())
+        contents.packages.push_back({companion.name, companion.pin().value_or(PackageVersion()), build});
   }
   set_nvidia_variables(contents, kDriverPath);
 }
 
 void tensorflow(std::string_view tag, ImageContents& contents) {
-  const auto version = Version::parse(tag);
+  const auto version = PackageVersion::parse_loosely(tag.substr(0, tag.find('-')));
   const FrameworkBuild* build = version ? default_build("tensorflow", *version) : nullptr;
   contents.image.is_known = !contains(tag, "gpu") || build != nullptr;
   if (!contains(tag, "gpu")) {
-    contents.packages = {{"tensorflow-cpu", version.value_or(Version())}};
+    contents.packages = {{"tensorflow-cpu", version.value_or(PackageVersion())}};
   } else if (build != nullptr) {
     contents.image = {
         .is_known = true, .cuda = build->cuda, .has_maths = true, .cudnn = build->cudnn.value_or(Version()).major()};

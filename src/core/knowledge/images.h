@@ -11,7 +11,7 @@ namespace gpuwhy::knowledge {
 
 struct ImageContents {
   facts::BaseImage image;
-  std::vector<facts::Package> packages;  // a version of 0 is unknown
+  std::vector<facts::Package> packages;  // some without a version
   std::optional<base::Version> python;
   std::optional<base::Version> likely_python;  // where the tag does not tell it
   std::optional<base::Version> glibc;
@@ -28,7 +28,7 @@ std::vector<facts::BaseImage> cuda_images_like(const facts::BaseImage& image, bo
 std::string framework_image_like(const std::string& image, const std::string& listed);
 
 // Of pytorch/pytorch. Its later images have the system's Python instead.
-inline bool has_conda_in_image(const base::Version& torch) { return torch < base::Version(2, 10); }
+inline bool has_conda_in_image(const base::PackageVersion& torch) { return torch.release() < base::Version(2, 10); }
 
 // The older driver branches on which nvidia/cuda's image of this release starts. Empty if they are not known.
 std::vector<int> older_drivers_of_image(const base::Version& cuda);

@@ -163,7 +163,7 @@ void Draft::add_frameworks(facts::Facts& facts, facts::Plan& planned) const {
     framework.cuda =
         package.build == "nvidia" && plan.image ? plan.image->cuda : knowledge::cuda_of_build_tag(package.build);
     framework.has_cuda = package.build != "cpu" && !knowledge::is_named_for_cpu(name);
-    if (package.version == Version()) framework.package.reset();
+    if (!package.version.is_known()) framework.package.reset();
     const bool is_from_image = plan.image && plan.image->origin.source == package.origin.source;
     if (framework.has_cuda && !framework.cuda && is_from_image) framework.cuda = plan.image->cuda;
     if (const std::string doubt = is_from_image && framework.cuda ? "" : doubt_about(one, framework); !doubt.empty()) {
@@ -207,7 +207,7 @@ facts::Facts Draft::finish() const {
     facts.process.environment[name].add(value, origin);
   }
   for (const auto& [name, one] : installed_) {
-    if (one.package.version != Version()) facts.software.packages.push_back(one.package);
+    if (one.package.version.is_known()) facts.software.packages.push_back(one.package);
   }
   if (python || glibc) facts.software.python = {.version = python, .glibc = glibc};
   for (const auto& [name, other] : other_environments_) {

@@ -7,17 +7,17 @@
 namespace gpuwhy::plans {
 namespace {
 
+using base::PackageVersion;
 using base::Requirement;
-using base::Version;
 using knowledge::FrameworkBuild;
 using knowledge::is_companion;
 
 // The releases of torch that this release of a companion goes with.
-std::vector<Version> torches_for(const Requirement& companion) {
-  std::vector<Version> versions;
+std::vector<PackageVersion> torches_for(const Requirement& companion) {
+  std::vector<PackageVersion> versions;
   for (const FrameworkBuild& build : knowledge::builds_of("torch")) {
     const auto found = std::ranges::find(build.companions, companion.name, &Requirement::name);
-    if (found != build.companions.end() && companion.allows(found->pin().value_or(Version())))
+    if (found != build.companions.end() && companion.selects_a_build_of(found->pin().value_or(PackageVersion())))
       versions.push_back(build.version);
   }
   return versions;
@@ -44,7 +44,7 @@ const FrameworkBuild* newest_build(const Offer& offer, const Requirement& wanted
             ? (framework != "cupy" || build.requirement.name == wanted.name) && build.suits(wanted.extras)
             : build.cuda == cuda || (build.index.empty() && (!cuda || (offer.has_pypis && wanted.build.empty())));
     const bool is_allowed =
-        pin ? base::includes(pinned, &build) : wanted.allows(build.version) && is_installable(build);
+        pin ? base::includes(pinned, &build) : wanted.selects_a_build_of(build.version) && is_installable(build);
     if (is_offered && is_allowed && (best == nullptr || merit(build) > merit(*best))) best = &build;
   }
   return best;
@@ -52,9 +52,9 @@ const FrameworkBuild* newest_build(const Offer& offer, const Requirement& wanted
 
 // True if a later day or another Python would not give a much newer release.
 bool is_settled(const Offer& offer, const Requirement& wanted, const FrameworkBuild& build, const Draft& draft) {
-  const Version& newest = knowledge::builds_of(build.framework).back().version;
+  const PackageVersion& newest = knowledge::builds_of(build.framework).back().version;
   return wanted.pin() || !offer.has_pypis || offer.prefers_tag ||
-         (wanted.is_capped() && (!wanted.allows(newest) || (draft.python && build.version < newest)));
+         (wanted.is_capped() && (!wanted.allows_a_build_of(newest) || (draft.python && build.version < newest)));
 }
 
 RequestedPackage constrained(const Install& install, RequestedPackage requested) {
@@ -84,13 +84,27 @@ std::optional<RequestedPackage> requested_torch(const Install& install) {
     if (!is_companion(listed.requirement.name) || install.skips_dependencies) continue;
     const RequestedPackage requested = constrained(install, listed);
     if (!torch) torch = constrained(install, {{"torch"}, requested.source_line, requested.is_presumed});
-    auto versions = requested.requirement.pin() ? torches_for(requested.requirement) : std::vector<Version>();
+    auto versions = requested.requirement.pin() ? torches_for(requested.requirement) : std::vector<PackageVersion>();
     if (versions.empty() || torch->requirement.pin()) continue;
     torch->source_line = requested.source_line;
     torch->requirement.bounds.push_back({">=", versions.front()});
     torch->requirement.bounds.push_back({"<=", versions.back()});
   }
   return torch;
+}
+
+// True if the installer keeps what is there.
+bool is_met_by(const Requirement& wanted, const facts::Package& present) {
+  if (present.version.is_known())
+    return wanted.allows_a_build_of(present.version) && (wanted.build.empty() || wanted.build == present.build);
+  if (present.build != "nvidia") return true;
+  // NVIDIA's own build is an alpha such as 2.1.0a0. No index has one, so a pin on an alpha means that very build.
+  if (const auto pin = wanted.pin()) return pin->is_prerelease() && !pin->is_development();
+  // A companion's pin leaves room for one final release.
+  const auto lowest = wanted.lowest();
+  return std::ranges::none_of(wanted.bounds, [&](const Requirement::Bound& bound) {
+    return bound.relation == "<=" && bound.version == lowest;
+  });
 }
 
 }  // namespace
@@ -103,7 +117,7 @@ bool is_of_interest(const std::string& package) {
 void Draft::add(const Install& install, const RequestedPackage& requested) {
   const Requirement& wanted = requested.requirement;
   const std::string framework = knowledge::framework_of(wanted.name);
-  Installed added{{wanted.name, wanted.pin().value_or(Version()), wanted.build, cite(requested.source_line)},
+  Installed added{{wanted.name, wanted.pin().value_or(PackageVersion()), wanted.build, cite(requested.source_line)},
                   requested.source_line,
                   wanted.extras,
                   requested.is_presumed,
@@ -143,11 +157,7 @@ void Draft::install_torch(const Install& install, const RequestedPackage& reques
   if (present == installed_.end()) return add(install, requested);
   const Installed earlier = present->second;
   const Requirement& wanted = requested.requirement;
-  // NVIDIA's own build is a pre-release, which no pin matches.
-  const bool is_met =
-      earlier.package.version == Version()
-          ? !wanted.pin() || earlier.package.build != "nvidia"
-          : wanted.allows(earlier.package.version) && (wanted.build.empty() || wanted.build == earlier.package.build);
+  const bool is_met = is_met_by(wanted, earlier.package);
   const bool is_named = std::ranges::any_of(
       install.packages, [](const RequestedPackage& one) { return one.requirement.name == "torch"; });
   const bool is_plain = offer_for(install, "torch").is_plain();
@@ -166,7 +176,7 @@ void Draft::install_torch(const Install& install, const RequestedPackage& reques
       now.title() != earlier.package.title()) {
     const std::string before = earlier.package.build == "nvidia" ? "NVIDIA's own torch" : earlier.package.title();
     plan.replacements.push_back(
-        {now.version == Version() ? "torch" : now.title(), before + " of " + earlier.source_line.source, now.origin});
+        {now.version.is_known() ? now.title() : "torch", before + " of " + earlier.source_line.source, now.origin});
   }
 }
 
@@ -206,7 +216,7 @@ void Draft::install(const Install& install) {
     }
     if (name == "jaxlib" && base::contains(requested.requirement.build, "cuda")) installed_.erase("jax");
     const bool is_met = present != installed_.end() && requested.requirement.extras.empty() &&
-                        requested.requirement.allows(present->second.package.version);
+                        requested.requirement.allows_a_build_of(present->second.package.version);
     if (name != "torch" && (!is_met || install.upgrades || install.reinstalls)) add(install, requested);
   }
 }

@@ -102,7 +102,7 @@ bool add_companion(LinkMap& map, const Companion& companion, Framework& framewor
 // Importing a companion can take seconds, so only one that looks wrong is tried.
 bool is_suspect(const Distribution& companion, const facts::Package& framework) {
   const auto is_unmet = [&](const base::Requirement& wanted) {
-    return wanted.name == framework.name && !wanted.allows(framework.version);
+    return wanted.name == framework.name && !wanted.allows_a_build_of(framework.version);
   };
   return std::ranges::any_of(companion.requirements, is_unmet);
 }

@@ -11,13 +11,14 @@
 namespace gpuwhy::advice {
 namespace {
 
+using base::PackageVersion;
 using base::Requirement;
 using facts::PackageSource;
 using facts::WrittenRequirement;
 using knowledge::FrameworkBuild;
 
 // Empty for a package that is neither the framework nor one of its companions.
-std::optional<Version> version_with(const FrameworkBuild& build, const std::string& package) {
+std::optional<PackageVersion> version_with(const FrameworkBuild& build, const std::string& package) {
   if (knowledge::framework_of(package) == build.framework) return build.version;
   const auto companion = std::ranges::find(build.companions, package, &Requirement::name);
   return companion == build.companions.end() ? std::nullopt : companion->pin();
@@ -26,7 +27,7 @@ std::optional<Version> version_with(const FrameworkBuild& build, const std::stri
 bool stands_against(const Requirement& asked, const facts::Package& installed, const FrameworkBuild& build,
                     const std::string& tag) {
   if (const auto version = version_with(build, asked.name))
-    return !asked.allows(*version) || (!asked.build.empty() && asked.build != tag);
+    return !asked.allows_a_build_of(*version) || (!asked.build.empty() && asked.build != tag);
   const bool is_new_release = installed.version.release() != build.version.release();
   const knowledge::Tie tie = knowledge::tie_of(asked.name, build.framework);
   return (asked.is_capped() || !asked.build.empty()) &&
@@ -115,7 +116,7 @@ class BuildChanger {
     if (build_.framework == "torch" && (has_own || has_rival || !build_.tag.empty())) tag_ = build_tag();
     needs_index_ = !has_own && (!tag_.empty() || !build_.index.empty());
     // Before that, the build that PyPI has carries no tag on PyTorch's index either.
-    const bool has_no_such_tag = !tag_.empty() && build_.tag.empty() && build_.version < Version(1, 8);
+    const bool has_no_such_tag = !tag_.empty() && build_.tag.empty() && build_.version.release() < Version(1, 8);
     return !order_.has_no_index && !has_no_such_tag;
   }
 
@@ -130,18 +131,17 @@ class BuildChanger {
     }
   }
 
-  std::string pinned(Requirement wanted, const Version& version, const std::string& tag) const {
+  std::string pinned(Requirement wanted, const PackageVersion& version, const std::string& tag) const {
     // A project's index settles the build, and a tag would not hold on the other systems that it is locked for.
     const bool has_tag = order_.installer != facts::InstallerRun::Installer::kProject &&
-                         (wanted.name != "torchaudio" || version >= Version(0, 10));
-    wanted.bounds = {{"==", version}};
-    wanted.build = has_tag ? tag : "";
+                         (wanted.name != "torchaudio" || version.release() >= Version(0, 10));
+    wanted.bounds = {{"==", version.with_local(has_tag ? tag : "")}};
     return wanted.text();
   }
 
   void rewrite(const WrittenRequirement& ask) {
     const Requirement& asked = ask.requirement;
-    const Version version = version_with(build_, asked.name).value_or(Version());
+    const PackageVersion version = version_with(build_, asked.name).value_or(PackageVersion());
     const bool is_companion = knowledge::is_companion(asked.name);
     if (keeps_build_ && build_.framework == "torch" &&
         (!is_companion || !stands_against(asked, installed_, build_, build_tag())))
@@ -168,7 +168,8 @@ class BuildChanger {
       const Requirement limit = Requirement::parse(*word).value_or(Requirement());
       const auto is_users_choice = [&](const WrittenRequirement& ask) {
         const Requirement& asked = ask.requirement;
-        return asked.name == limit.name && (asked.is_capped() || !limit.allows(asked.lowest().value_or(Version())));
+        return asked.name == limit.name &&
+               (asked.is_capped() || !limit.allows(asked.lowest().value_or(PackageVersion())));
       };
       if (std::ranges::none_of(asks_, is_users_choice)) edit_.added_requirements.push_back(*word);
     }

@@ -139,7 +139,7 @@ void correct_build(const Situation& seen, const Plan& plan, const Package& insta
   }
   const BuildChange change = change_of_build(seen, finding.place, installed, *build, false);
   std::string advice = "Take " + name_build(*build) + ".";
-  if (!target_of(seen).python && build->version != installed.version)
+  if (!target_of(seen).python && build->version.number() != installed.version.number())
     advice += fmt::format(" It is made for Python {} to {}.", build->oldest_python.text(), build->newest_python.text());
   advice += name_other_lines(change.other_lines);
   if (change.has_index_elsewhere)

@@ -50,8 +50,9 @@ const knowledge::FrameworkBuild* build_for_image(const Situation& seen, const fa
   target.python = target.glibc = std::nullopt;
   const auto merit = [&](const knowledge::FrameworkBuild& build) {
     const int cuda = build.cuda.major() * 100 + build.cuda.minor();
-    return std::tuple(build.version.release() == installed.version.release(), build.version == installed.version,
-                      build.version, target.driver_cuda ? cuda : -cuda);
+    return std::tuple(build.version.release() == installed.version.release(),
+                      build.version.number() == installed.version.number(), build.version,
+                      target.driver_cuda ? cuda : -cuda);
   };
   const knowledge::FrameworkBuild* best = nullptr;
   for (const auto& build : knowledge::builds_of(knowledge::framework_of(installed.name))) {

@@ -161,7 +161,7 @@ void from_software(Situation& seen) {
     seen.add("visible-devices-set", "CUDA_VISIBLE_DEVICES=" + list->value, list->origin);
   }
   const auto* tensorflow = seen.package("tensorflow");
-  if (tensorflow != nullptr && tensorflow->version >= Version(2, 11) && seen.has("windows") &&
+  if (tensorflow != nullptr && tensorflow->version.release() >= Version(2, 11) && seen.has("windows") &&
       !seen.has_any({"wsl", "container"})) {
     seen.add("cpu-build",
              fmt::format("TensorFlow {}: from 2.11 on, its Windows builds have no CUDA", tensorflow->version.text()),

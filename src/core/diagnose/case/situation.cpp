@@ -153,7 +153,7 @@ std::vector<const Gpu*> Situation::visible_gpus() const {
 const facts::Package* Situation::package(std::string_view name) const {
   // A post names the version that worked as well as the one that fails, and that is mostly the newer.
   const auto merit = [](const facts::Package& package) {
-    return std::tuple(package.origin.strength, package.version, !package.build.empty());
+    return std::tuple(package.origin.strength, package.version.number(), !package.build.empty());
   };
   const facts::Package* best = nullptr;
   for (const facts::Package& package : facts.software.packages) {

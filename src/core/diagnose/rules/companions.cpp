@@ -16,18 +16,28 @@ struct Mismatch {
   bool is_slight = false;  // only the patch release differs, which mostly works
 };
 
-std::optional<Mismatch> by_requirements(const Situation& seen, const Package& companion) {
+bool fails_to_import(const facts::Framework* framework, const Package& companion) {
+  const facts::Outcome* failure = framework == nullptr ? nullptr : framework->failure();
+  return failure != nullptr && base::package_name(failure->call).starts_with("import " + companion.name);
+}
+
+std::optional<Mismatch> by_requirements(const Situation& seen, const facts::Framework* framework,
+                                        const Package& companion) {
   std::vector<std::string> requirements = companion.requirements;
   if (companion.name.starts_with("jax-cuda") && companion.name.ends_with("-plugin"))
     requirements.push_back("jaxlib==" + companion.version.text());
   for (const std::string& text : requirements) {
     const auto wanted = Requirement::parse(text);
     const Package* other = wanted ? seen.package(wanted->name) : nullptr;
-    if (other == nullptr || other->origin.strength != companion.origin.strength || wanted->allows(other->version))
+    if (other == nullptr || other->origin.strength != companion.origin.strength ||
+        wanted->allows_a_build_of(other->version))
       continue;
+    // pip would object to 2.1.0a0 for ">=2.1", but NVIDIA's images and nightly builds work like this.
+    if (wanted->allows_number_of(other->version) && !fails_to_import(framework, companion)) continue;
     const auto pin = wanted->pin();
     return Mismatch{fmt::format("{} needs {}, and {} is installed", companion.title(), text, other->title()),
-                    other->name == "torch" && pin && pin->release() == other->version.release()};
+                    other->name == "torch" && pin && pin->release() == other->version.release() &&
+                        !wanted->allows_number_of(other->version)};
   }
   return std::nullopt;
 }
@@ -42,9 +52,15 @@ std::optional<Mismatch> by_table(const Package& torch, const Package& companion)
   const auto fitting = builds.empty() ? std::nullopt : pin_in(*builds.front());
   if (!companion.requirements.empty() || !fitting || fitting->release() == companion.version.release())
     return std::nullopt;
+  // Between releases, the two raise their numbers on different days.
+  const Version own = companion.version.release();
+  if (torch.version.is_prerelease() && companion.version.is_prerelease() && own.major() == fitting->release().major() &&
+      std::abs(own.minor() - fitting->release().minor()) == 1)
+    return std::nullopt;
   // Later ones are built on torch's stable interface, and serve several of its releases.
   if (companion.version.release() >= (companion.name == "torchvision" ? Version(0, 29) : Version(2, 11)) &&
-      torch.version >= Version(2, 11) && (companion.name != "torchvision" || torch.version >= Version(2, 14)))
+      torch.version.release() >= Version(2, 11) &&
+      (companion.name != "torchvision" || torch.version.release() >= Version(2, 14)))
     return std::nullopt;
   const auto newest = pin_in(knowledge::builds_of("torch").back());
   if (newest && companion.version.release() > newest->release()) return std::nullopt;
@@ -82,7 +98,7 @@ void companions_fit(const Situation& seen, Verdicts& verdicts) {
     const bool goes_with_torch = torch != nullptr && torch->name == "torch" &&
                                  torch->origin.strength == companion.origin.strength &&
                                  base::is_one_of(companion.name, {"torchvision", "torchaudio"});
-    auto mismatch = by_requirements(seen, companion);
+    auto mismatch = by_requirements(seen, framework, companion);
     if (framework != nullptr && (!mismatch || mismatch->is_slight) && by_symbols(*framework, companion))
       mismatch = by_symbols(*framework, companion);
     if (!mismatch && goes_with_torch) mismatch = by_build(*torch, companion);

@@ -159,7 +159,8 @@ std::optional<base::Version> oldest_python(View root) {
   const std::string range = root["project"]["requires-python"]
                                 ? text_of(root["project"]["requires-python"])
                                 : poetry_bounds(text_of(root["tool"]["poetry"]["dependencies"]["python"]));
-  return base::Requirement::parse("python" + range).value_or(base::Requirement()).lowest();
+  const auto lowest = base::Requirement::parse("python" + range).value_or(base::Requirement()).lowest();
+  return lowest ? std::optional(lowest->number()) : std::nullopt;
 }
 
 }  // namespace

@@ -191,7 +191,8 @@ void add_conda_package(const std::string& specification, const SourceLine& sourc
     install.conda_build = knowledge::build_tag_of(*cuda);
   Requirement wanted{is_one_of(name, {"pytorch", "pytorch-cpu", "pytorch-gpu"}) ? "torch" : name};
   // Only torch's builds are told apart by the packages beside them.
-  if (version && (wanted.name.starts_with("torch") || name == "cudatoolkit")) wanted.bounds = {{"==", *version}};
+  if (version && (wanted.name.starts_with("torch") || name == "cudatoolkit"))
+    wanted.bounds = {{"==", base::PackageVersion(*version)}};
   if (!is_of_interest(wanted.name) || is_one_of(name, {"jax", "onnxruntime"})) return;
   install.packages.push_back({wanted, source_line});
   install.asks.push_back({wanted, "", facts::WrittenRequirement::Syntax::kOther, source_line.source});

@@ -14,7 +14,7 @@ std::optional<bool> clause_holds(const std::string& clause, const std::optional<
     return base::is_one_of(base::lower((*match)[2]), {"linux", "linux2", "x86_64", "posix"}) == ((*match)[1] == "==");
   const auto match = of_python.find(clause);
   const auto range = match ? base::Requirement::parse("python" + match->text(1) + match->text(2)) : std::nullopt;
-  return range && python ? std::optional(range->allows(python->release())) : std::nullopt;
+  return range && python ? std::optional(range->allows(base::PackageVersion(python->release()))) : std::nullopt;
 }
 
 }  // namespace

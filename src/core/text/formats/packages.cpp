@@ -29,15 +29,16 @@ bool is_not_installed(const Line& line, size_t at) {
 }
 
 bool read_package(Facts& facts, const Line& line, const Match& match) {
-  const auto version = base::Version::parse(match[2]);
-  if (!version || is_not_installed(line, match.begin)) return false;
+  const auto number = base::Version::parse(match[2]);
+  const auto version = base::PackageVersion::parse_loosely(match[2]);
+  if (!number || !version || is_not_installed(line, match.begin)) return false;
   std::string name = base::lower(match[1]);
   std::ranges::replace(name, '_', '-');
   if (name == "pytorch") name = "torch";
   if (name == "tf" || name == "tensor flow") name = "tensorflow";
   // NVIDIA's images are numbered by year and month.
   constexpr int kFirstImageYear = 17;
-  if (version->major() >= kFirstImageYear) return false;
+  if (number->major() >= kFirstImageYear) return false;
   const facts::Package package{name, *version, base::lower(match[3]), line.origin(strength_of(line))};
   const auto same = [&](const facts::Package& known) {
     return known.name == name && known.version == *version && known.build == package.build &&
@@ -61,9 +62,9 @@ void add_packages(Dispatcher& lines, Facts& facts) {
       R"(|<<nvidia-cu>>(?:dnn|blas|da-runtime)(?:-cu\d+)?)(?:\[[\w-]+\])?(?:\.__version__|[ _]version(?: \(GPU\?\))?)?)"
       R"((?: ?[=:]{1,2} ?|[ -]| is )['"(v]?(\d+\.\d+[\w.]*)(?:\+(cu\d+|cpu))?)");
   lines.search(package, [&](const Line& line, const Match& match) { return read_package(facts, line, match); });
-  lines.on(R"(^(?:Out\S* |version:? )?'?([12]\.\d+\.\d+)[\w.]*(<<+cu>>\d+|<<+cpu>>)\b)",
+  lines.on(R"(^(?:Out\S* |version:? )?'?([12]\.\d+\.\d+[\w.]*)(<<+cu>>\d+|<<+cpu>>)\b)",
            [&](const Line& line, const Match& match) {
-             const auto version = base::Version::parse(match[1]);
+             const auto version = base::PackageVersion::parse_loosely(match[1]);
              if (version && facts.software.packages.size() < kMaxListed) {
                facts.software.packages.push_back({"torch", *version, base::lower(match[2].substr(1)), line.origin()});
              }

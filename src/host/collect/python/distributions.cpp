@@ -37,13 +37,13 @@ std::vector<Distribution> read_distributions(const os::Root& root, const std::ve
       // torch-2.1.2+cu121.dist-info, or torch-1.6.0-py3.9.egg-info
       const auto parts = base::split(entry.substr(0, entry.rfind('.')), '-');
       const std::string name = base::package_name(parts.front());
-      const auto version = parts.size() > 1 ? base::Version::parse(parts[1]) : std::nullopt;
+      const auto version = parts.size() > 1 ? base::PackageVersion::parse_loosely(parts[1]) : std::nullopt;
       const auto is_same = [&](const Distribution& known) { return known.package.name == name; };
       // The first on the path is the one that is imported.
       if (!version || !matters(name) || std::ranges::any_of(all, is_same)) continue;
       const std::string folder = site + "/" + entry;
       const std::string build = base::contains(parts[1], "+") ? parts[1].substr(parts[1].find('+') + 1) : "";
-      all.push_back({{name, *version, build, {folder}}, site, folder + "/RECORD"});
+      all.push_back({{name, version->without_local(), build, {folder}}, site, folder + "/RECORD"});
       if (!name.starts_with("nvidia-")) read_requirements(root, folder, all.back());
     }
   }

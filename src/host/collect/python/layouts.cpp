@@ -77,12 +77,12 @@ std::optional<Version> oldest_cudnn(const Distribution* distribution) {
 std::optional<Layout> torch(const Site& site) {
   const std::string description = site.read("torch/version.py");
   const std::string full_version = setting(description, "__version__");
-  const auto version = Version::parse(full_version);
+  const auto version = base::PackageVersion::parse_loosely(full_version);
   if (!version) return std::nullopt;
   Layout layout = site.start("torch", site.find("torch"));
   facts::Framework& framework = layout.framework;
   const std::string build = base::contains(full_version, "+") ? base::split(full_version, '+').back() : "";
-  framework.package = {"torch", *version, build, framework.origin};
+  framework.package = {"torch", version->without_local(), build, framework.origin};
   framework.cuda = Version::parse(setting(description, "cuda"));
   framework.has_cuda =
       framework.cuda || (!site.glob("torch/lib/libc10_cuda.so").empty() && setting(description, "hip").empty());
@@ -169,7 +169,7 @@ std::optional<Layout> cupy(const Site& site) {
   Layout layout = site.start("cupy", distribution);
   layout.loads = site.glob("cupy_backends/cuda/api/runtime.*so");
   layout.code = site.glob("cupy/cuda/thrust.*so");
-  if (distribution->package.version.major() >= 14) layout.wheels = WheelSearch::kEverywhere;
+  if (distribution->package.version.number().major() >= 14) layout.wheels = WheelSearch::kEverywhere;
   // cupy-cuda12x, or cupy-cuda112
   const std::string digits = distribution->package.name.substr(std::min(distribution->package.name.size(), size_t{9}));
   if (const auto major = base::leading_int(digits.substr(0, 2))) {
