@@ -1,7 +1,8 @@
 // The device nodes, and why one cannot be used.
 #include <sys/sysmacros.h>
-// The macro would rename Version::major where a part is compiled as one file.
+// These macros would rename members of Version in the files that are compiled with this one.
 #undef major
+#undef minor
 #include <unistd.h>
 
 #include <array>
@@ -43,7 +44,7 @@ facts::DeviceNode inspect(const os::Root& root, std::string_view path) {
   const auto status = root.status(path);
   if (!status) return node;
   node.major = static_cast<int>(gnu_dev_major(status->st_rdev));
-  node.minor = static_cast<int>(minor(status->st_rdev));
+  node.minor = static_cast<int>(gnu_dev_minor(status->st_rdev));
   node.mode = static_cast<int>(status->st_mode & 0777);
   node.group = static_cast<int>(status->st_gid);
   const int error = root.access_error(path);

@@ -5,8 +5,9 @@
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/sysmacros.h>
-// The macro would rename Version::major in the files that are compiled with this one.
+// These macros would rename members of Version in the files that are compiled with this one.
 #undef major
+#undef minor
 
 #include <climits>
 
@@ -92,7 +93,7 @@ bool blocks_until_done(pid_t thread, const os::SystemCall& call) {
   constexpr unsigned kLastEndlessDevice = 9;
   if (call.number == SYS_read)
     return S_ISCHR(file->st_mode) && gnu_dev_major(file->st_rdev) == MEM_MAJOR &&
-           minor(file->st_rdev) <= kLastEndlessDevice;
+           gnu_dev_minor(file->st_rdev) <= kLastEndlessDevice;
   if (call.number == SYS_sendfile && !S_ISSOCK(file->st_mode)) return false;
   return (files.number("fdinfo/" + std::to_string(call.as_int(0)), "flags", 8).value_or(O_NONBLOCK) & O_NONBLOCK) == 0;
 }

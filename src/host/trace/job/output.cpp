@@ -7,8 +7,9 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-// The macro would rename Version::major in the files that are compiled with this one.
+// These macros would rename members of Version in the files that are compiled with this one.
 #undef major
+#undef minor
 #include <sys/wait.h>
 #include <termios.h>
 
