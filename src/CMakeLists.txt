@@ -40,9 +40,9 @@ add_part(host/fleet USES os explain LINKS Threads::Threads)
 add_part(cli USES files prove fleet)
 
 file(GLOB_RECURSE data_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/data/*.toml" "${PROJECT_SOURCE_DIR}/data/*.tsv")
-embed_files(gpuwhy_knowledge embedded_data "${PROJECT_SOURCE_DIR}/data" ${data_files})
-embed_files(gpuwhy_collect embedded_programs "${CMAKE_CURRENT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/gpuwhy_probe")
-embed_files(gpuwhy_collect embedded_scripts "${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/probe/frameworks.py")
+embed_texts(gpuwhy_knowledge embedded_data "${PROJECT_SOURCE_DIR}/data" ${data_files})
+embed_program(gpuwhy_collect embedded_programs "${CMAKE_CURRENT_BINARY_DIR}/gpuwhy_probe")
+embed_texts(gpuwhy_collect embedded_scripts "${CMAKE_CURRENT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/probe/frameworks.py")
 add_dependencies(gpuwhy_collect gpuwhy_probe)
 target_compile_definitions(gpuwhy_cli PRIVATE GPUWHY_VERSION="${PROJECT_VERSION}")
 
