@@ -1,4 +1,4 @@
-// The commands that reach other machines.
+// These commands reach other machines.
 #pragma once
 
 #include "cli/commands.h"

@@ -1,4 +1,4 @@
-// A file for each command. Each returns the exit status.
+// Each command has a file of its own, and returns the exit status.
 #pragma once
 
 #include <cstdint>

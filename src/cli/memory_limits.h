@@ -1,4 +1,4 @@
-// The memory cgroups that this process is in, and so shares with the user's program.
+// This reads the memory cgroups that this process is in, and so shares with the user's program.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// This words the parser's complaints for a person.
 #pragma once
 
 #include <CLI/CLI.hpp>

@@ -1,3 +1,4 @@
+// These functions bring a report or a message to the user, in the form that the terminal wants.
 #pragma once
 
 #include <unistd.h>

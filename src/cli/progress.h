@@ -1,4 +1,4 @@
-// For commands that take long: a line on standard error, and Ctrl-C as a request to wrap up.
+// A command that takes long shows a line on standard error, and takes Ctrl-C as a request to wrap up.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// From what the user typed to what is to be examined. All of it throws UsageError.
+// These functions turn what the user typed into what is to be examined. They throw UsageError.
 #pragma once
 
 #include "cli/commands.h"

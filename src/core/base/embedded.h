@@ -1,4 +1,4 @@
-// Files that the build copies into the program (cmake/Embed.cmake).
+// The build copies these files into the program (cmake/Embed.cmake).
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// Matching text. Everything here ignores ASCII case and takes linear time.
+// These classes match text. They ignore ASCII case and take linear time.
 #pragma once
 
 #include <memory>

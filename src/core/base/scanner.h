@@ -1,3 +1,4 @@
+// A Scanner finds, in one pass, the patterns whose literals occur in a text.
 #pragma once
 
 #include <array>
@@ -9,7 +10,7 @@
 
 namespace gpuwhy::base {
 
-// Finds, in one pass, the patterns whose literals occur in a text. Each literal is filed under four of its bytes.
+// Each literal is filed under four of its bytes.
 // RE2::Set does the same, but for this many literals it takes longer to build than a post takes to diagnose.
 class Scanner {
  public:

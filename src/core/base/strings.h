@@ -1,4 +1,4 @@
-// Small string operations that every part needs.
+// Every part needs these small operations on strings.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// This writes facts as JSON, by the list in fields.h.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

@@ -1,4 +1,4 @@
-// Facts as a file. Every later release opens version 1; keys that it does not know are passed over.
+// A snapshot holds facts as a file. Every later release opens version 1, and passes over keys that it does not know.
 #pragma once
 
 #include <stdexcept>

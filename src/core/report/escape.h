@@ -1,4 +1,4 @@
-// Text from an input stays text.
+// These functions see to it that text from an input stays text.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// Pieces that all JSON output shares.
+// All JSON output shares these pieces.
 #pragma once
 
 #include <nlohmann/json.hpp>

@@ -1,4 +1,4 @@
-// The lines at the top of a report: what was seen at each layer, before any cause is named.
+// The lines at the top of a report tell what was seen at each layer, before any cause is named.
 #pragma once
 
 #include <string>

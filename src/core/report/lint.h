@@ -1,3 +1,4 @@
+// These functions write what `lint` found, as text, JSON or SARIF.
 #pragma once
 
 #include "core/report/report.h"

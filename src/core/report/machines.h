@@ -1,4 +1,4 @@
-// Reports on many machines, which must fit on one screen however many there are.
+// These reports are about many machines, and must fit on one screen however many there are.
 #pragma once
 
 #include "core/compare/differences.h"

@@ -1,3 +1,4 @@
+// These lines show what `gpuwhy test` measured, in text and in Markdown.
 #pragma once
 
 #include <string>

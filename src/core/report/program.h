@@ -1,4 +1,4 @@
-// What became of the user's program, above the diagnosis.
+// These passages stand above the diagnosis, and tell what became of the user's program.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// A diagnosis as text, Markdown or JSON. All escaping and redaction happens here.
+// These functions write a diagnosis as text, Markdown or JSON. All escaping and redaction happens in this part.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// A Terminal lays out text for a screen: wrapped, printable, and coloured where that is wanted.
 #pragma once
 
 #include <string>

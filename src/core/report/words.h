@@ -1,4 +1,4 @@
-// The words for a diagnosis, shared by all formats. Scripts rely on the names.
+// All formats share these words for a diagnosis. Scripts rely on the names.
 #pragma once
 
 #include <array>

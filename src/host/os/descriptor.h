@@ -1,3 +1,4 @@
+// This header has the owner of a file descriptor, and the small jobs that are done with one.
 #pragma once
 
 #include <sys/stat.h>

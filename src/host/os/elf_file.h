@@ -1,3 +1,4 @@
+// An ElfFile reads an ELF file without loading it. Only the parts asked for are read from disk.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,6 @@ struct Elf;
 
 namespace gpuwhy::os {
 
-// Reads an ELF file without loading it. Only the parts asked for are read from disk.
 class ElfFile {
  public:
   explicit ElfFile(const std::string& path);

@@ -1,4 +1,4 @@
-// The GPU code in a binary's .nv_fatbin section, from its headers alone.
+// This finds the GPU code in a binary's .nv_fatbin section, from its headers alone.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// This process's surroundings, and starting a child.
+// These functions read this process's surroundings, and start a child.
 #pragma once
 
 #include <sys/types.h>

@@ -1,4 +1,4 @@
-// What /proc tells of another process or thread.
+// These functions read what /proc tells of another process or thread.
 #pragma once
 
 #include <sys/stat.h>

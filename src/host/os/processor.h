@@ -1,4 +1,4 @@
-// All that depends on the processor. Only x86-64 is tested.
+// This header has all that depends on the processor. Only x86-64 is tested.
 #pragma once
 
 #include <elf.h>

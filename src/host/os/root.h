@@ -1,3 +1,4 @@
+// Collectors read files through a Root, so that a test can hand them another file system.
 #pragma once
 
 #include <sys/stat.h>

@@ -1,3 +1,4 @@
+// This tells when a program died of something that has nothing to do with a GPU.
 #pragma once
 
 #include <optional>

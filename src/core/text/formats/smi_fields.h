@@ -1,4 +1,4 @@
-// nvidia-smi's fields, which -q, -q -x and --query-gpu name in slightly different ways.
+// These functions read nvidia-smi's fields, which -q, -q -x and --query-gpu name in slightly different ways.
 #pragma once
 
 #include <optional>

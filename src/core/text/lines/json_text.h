@@ -1,3 +1,4 @@
+// Logs and notebooks wrap their text in JSON, and this takes it out.
 #pragma once
 
 #include <optional>

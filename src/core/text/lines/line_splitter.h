@@ -1,3 +1,5 @@
+// A LineSplitter cuts a stream into lines. A carriage return ends one too, so each redraw of a progress bar stands
+// alone.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +9,6 @@
 
 namespace gpuwhy::text {
 
-// Cuts a stream into lines. A carriage return ends one too, so each redraw of a progress bar stands alone.
 class LineSplitter {
  public:
   using Sink = std::function<void(std::string_view line, std::uint64_t number)>;

@@ -1,4 +1,4 @@
-// Telling what a person asserts from what they deny or only wonder about.
+// These functions tell what a person asserts from what they deny or only wonder about.
 #pragma once
 
 #include <string_view>

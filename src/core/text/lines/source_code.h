@@ -1,3 +1,4 @@
+// Scripts and tracebacks quote messages that were never printed, and this keeps them from being read.
 #pragma once
 
 #include <string>
@@ -5,8 +6,7 @@
 
 namespace gpuwhy::text {
 
-// Scripts and tracebacks quote messages that were never printed. For such a line of code this gives the line with its
-// strings emptied, held in `scratch`; any other line comes back as it is.
+// A line of code comes back with its strings emptied, held in `scratch`; any other as it is.
 std::string_view without_source_strings(std::string_view line, std::string& scratch);
 
 }  // namespace gpuwhy::text
