@@ -18,10 +18,10 @@ struct PodOptions {
 struct FleetOptions {
   enum class Way { kKubernetes, kSlurm, kSsh };
   Way way = Way::kSsh;
-  fleet::SurveyChoice survey;
+  fleet::SurveyOptions survey;
   bool dry_run = false;
   bool yes = false;
-  fleet::SlurmChoice slurm;
+  fleet::SlurmOptions slurm;
   std::vector<std::string> hosts;
   std::string hosts_file;
   std::string ssh_configuration;

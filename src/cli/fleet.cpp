@@ -21,7 +21,7 @@ namespace {
 
 using compare::NodeState;
 using compare::NodeVerdict;
-using Kind = fleet::Answer::Kind;
+using Kind = fleet::VisitResult::Kind;
 using Way = FleetOptions::Way;
 
 std::vector<std::string> hosts_of(const FleetOptions& options) {
@@ -70,7 +70,7 @@ NodeVerdict from_messages(const std::string& node, const std::string& messages) 
              : NodeVerdict{node, NodeState::kUnreachable, "", facts::without_secrets(messages)};
 }
 
-NodeVerdict judge(const std::string& node, const fleet::Answer& answer, const std::string& folder,
+NodeVerdict judge(const std::string& node, const fleet::VisitResult& answer, const std::string& folder,
                   std::vector<facts::Unchecked>& unchecked) {
   if (!answer.left_behind.empty())
     tell("could not delete " + answer.left_behind + "; it ends by itself at the deadline");
@@ -162,7 +162,7 @@ int visit_fleet(const FleetOptions& options, report::Format format) {
   }
 
   catch_interrupts();
-  std::vector<fleet::Answer> answers;
+  std::vector<fleet::VisitResult> answers;
   {
     ProgressLine progress;
     answers = fleet::visit_all(visits, {options.parallel, per_node, is_interrupted, [&](size_t done) {

@@ -112,7 +112,7 @@ void add_snapshot(CLI::App& command, SnapshotOptions& options) {
 }
 
 void add_cluster(CLI::App& command, fleet::Cluster& cluster) {
-  command.add_option("-n,--namespace", cluster.space, "As for kubectl")->type_name("NAME");
+  command.add_option("-n,--namespace", cluster.namespace_name, "As for kubectl")->type_name("NAME");
   command.add_option("--context", cluster.context, "As for kubectl")->type_name("NAME");
 }
 
@@ -130,7 +130,7 @@ void add_pod(CLI::App& command, PodOptions& options) {
 }
 
 void add_survey(CLI::App& command, FleetOptions& options) {
-  fleet::SurveyChoice& survey = options.survey;
+  fleet::SurveyOptions& survey = options.survey;
   add_cluster(command, survey.cluster);
   command.add_option("--image", survey.image, "With glibc, sh and coreutils (" + survey.image + ")")->type_name("NAME");
   command.add_option("-l,--selector", survey.selector, "Only the nodes with these labels")->type_name("LABELS");

@@ -72,7 +72,7 @@ int end_like(int status) {
 
 int look_at(pid_t process, const Reporter& reporter) {
   const auto family = os::family_of(process);
-  trace::Samples samples = family.empty() ? trace::Samples() : trace::sample(family, trace::attaching_holder(), 1s);
+  trace::Samples samples = family.empty() ? trace::Samples() : trace::sample(family, trace::attaching_pauser(), 1s);
   if (samples.stalls.empty())
     throw UsageError("there is no process " + std::to_string(process) + " that this user may look at");
   const bool has_stacks = samples.has_stacks;

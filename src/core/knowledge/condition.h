@@ -1,3 +1,4 @@
+// A condition says which signs must be seen, and which must not, for a clue, note, step or fix to apply.
 #pragma once
 
 #include <string>

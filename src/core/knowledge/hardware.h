@@ -1,4 +1,4 @@
-// GPUs by name, PCI id and architecture, and the kernel's Xid codes: data/tables/.
+// These functions look up GPUs by name, PCI id and architecture, and the kernel's Xid codes, in data/tables/.
 #pragma once
 
 #include <optional>

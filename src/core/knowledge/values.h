@@ -1,4 +1,4 @@
-// Facts that stand on one line, or in the answer to a command: data/values.toml.
+// data/values.toml describes the facts that stand on one line of a text, or in the answer to a command.
 #pragma once
 
 #include <optional>

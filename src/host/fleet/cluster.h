@@ -1,4 +1,5 @@
-// Kubernetes: one pod from outside, or a short-lived pod on each GPU node. All of it throws FleetError.
+// These functions examine one Kubernetes pod from outside, or plan a short-lived pod on each GPU node. They throw
+// FleetError.
 #pragma once
 
 #include "core/facts/facts.h"
@@ -8,7 +9,7 @@ namespace gpuwhy::fleet {
 
 struct Cluster {
   std::string context;  // each is empty for kubectl's own
-  std::string space;
+  std::string namespace_name;
 };
 
 // How many steps' time the remote command gets inside a pod.
@@ -18,7 +19,7 @@ constexpr int kStepsInside = 6;
 facts::Facts examine_pod(const Cluster& cluster, const std::string& pod, const std::string& container,
                          const RemoteCommand& remote_command, Clock::duration step);
 
-struct SurveyChoice {
+struct SurveyOptions {
   Cluster cluster;
   std::string image = "debian:12-slim";
   std::string selector;
@@ -35,7 +36,7 @@ struct Survey {
 };
 
 // Creates nothing until a visit is made. Each visit deletes its pod.
-Survey plan_survey(const SurveyChoice& choice, const RemoteCommand& remote_command, Clock::duration per_node,
+Survey plan_survey(const SurveyOptions& options, const RemoteCommand& remote_command, Clock::duration per_node,
                    const Limit& limit);
 
 }  // namespace gpuwhy::fleet

@@ -23,20 +23,21 @@ Requests requests_of(const Json& container) {
 }
 
 // A claim may as well be for a network card, and only its names tell.
-enum class Need { kNone, kSomeClaim, kGpu };
+enum class GpuDemand { kNone, kSomeClaim, kGpu };
 
-Need need_of(const Json& pod, const Json& container) {
-  if (!requests_of(container).empty()) return Need::kGpu;
+GpuDemand demand_of(const Json& pod, const Json& container) {
+  if (!requests_of(container).empty()) return GpuDemand::kGpu;
   const std::string sharer = text_at(pod, {"metadata", "annotations", "gpu-fraction-container-name"});
-  if (has_gpu_fraction(pod) && sharer == text_at(container, {"name"})) return Need::kGpu;
-  Need need = Need::kNone;
+  if (has_gpu_fraction(pod) && sharer == text_at(container, {"name"})) return GpuDemand::kGpu;
+  GpuDemand demand = GpuDemand::kNone;
   for (const Json& claim : list_at(container, {"resources", "claims"})) {
     const Json& source = entry_with(list_at(pod, {"spec", "resourceClaims"}), "name", text_at(claim, {"name"}));
     const std::string names = text_at(claim, {"name"}) + " " + text_at(source, {"resourceClaimName"}) + " " +
                               text_at(source, {"resourceClaimTemplateName"});
-    need = std::max(need, base::contains_any(names, {"gpu", "mig", "cuda"}) ? Need::kGpu : Need::kSomeClaim);
+    demand =
+        std::max(demand, base::contains_any(names, {"gpu", "mig", "cuda"}) ? GpuDemand::kGpu : GpuDemand::kSomeClaim);
   }
-  return need;
+  return demand;
 }
 
 bool has_failed(const Json& pod, const Json& container) {
@@ -112,12 +113,13 @@ const Json& choose_container(const Json& pod, const std::string& wanted) {
   if (const Json* init_container = holding_pod_up(pod)) return *init_container;
   const std::string usual = text_at(pod, {"metadata", "annotations", "kubectl.kubernetes.io/default-container"});
   const auto merit = [&](const Json& container) {
-    const Need need = need_of(pod, container);
-    return std::tuple(need, need != Need::kNone && has_failed(pod, container), text_at(container, {"name"}) == usual);
+    const GpuDemand demand = demand_of(pod, container);
+    return std::tuple(demand, demand != GpuDemand::kNone && has_failed(pod, container),
+                      text_at(container, {"name"}) == usual);
   };
   const Json* best = &*std::ranges::max_element(containers, {}, merit);
   for (const Json& container : list_at(pod, {"spec", "initContainers"})) {
-    if (need_of(pod, container) > need_of(pod, *best)) best = &container;
+    if (demand_of(pod, container) > demand_of(pod, *best)) best = &container;
   }
   return *best;
 }

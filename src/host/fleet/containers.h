@@ -1,4 +1,4 @@
-// A pod's containers: what they ask for, how they fared, and which of them to examine.
+// These functions tell what a pod's containers ask for, how they fared, and which of them to examine.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// What a Kubernetes node says of its GPUs and of itself.
+// These functions read what a Kubernetes node says of its GPUs and of itself.
 #pragma once
 
 #include <set>

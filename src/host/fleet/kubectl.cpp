@@ -15,7 +15,7 @@ const Json& none() {
 Words kubectl(const Cluster& cluster, const Words& arguments) {
   Words command = {"kubectl"};
   if (!cluster.context.empty()) command.push_back("--context=" + cluster.context);
-  if (!cluster.space.empty()) command.push_back("--namespace=" + cluster.space);
+  if (!cluster.namespace_name.empty()) command.push_back("--namespace=" + cluster.namespace_name);
   return command + arguments;
 }
 

@@ -1,4 +1,4 @@
-// The user's kubectl, and safe ways into what it prints.
+// These functions run the user's kubectl, and read its JSON without trusting its shape.
 #pragma once
 
 #include <ctime>

@@ -1,4 +1,4 @@
-// Which nodes a pod may use, by the scheduler's rules for taints, selectors and node affinity.
+// These functions tell which nodes a pod may use, by the scheduler's rules for taints, selectors and node affinity.
 #pragma once
 
 #include "host/fleet/kubectl.h"

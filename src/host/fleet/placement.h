@@ -1,4 +1,4 @@
-// What stands between a pod that has no node and the cluster's GPUs.
+// These functions find what stands between a pod that has no node and the cluster's GPUs.
 #pragma once
 
 #include <set>

@@ -121,13 +121,13 @@ class Examination {
       const auto send = [&](const RemoteCommand& one) {
         return run_remotely(exec({"--stdin"}, bootstrap(one, folders)), one, limit(kStepsInside));
       };
-      Answer answer = send(remote_command);
-      if (answer.kind == Answer::Kind::kShortOfMemory && !base::includes(remote_command.arguments, "--quick")) {
+      VisitResult answer = send(remote_command);
+      if (answer.kind == VisitResult::Kind::kShortOfMemory && !base::includes(remote_command.arguments, "--quick")) {
         const std::string shortage = answer.text;
         answer = send({remote_command.binary, remote_command.arguments + Words{"--quick"}});
-        if (answer.kind == Answer::Kind::kSnapshot) unchecked_.push_back({"importing the frameworks", shortage});
+        if (answer.kind == VisitResult::Kind::kSnapshot) unchecked_.push_back({"importing the frameworks", shortage});
       }
-      if (answer.kind == Answer::Kind::kSnapshot) return explain::snapshot_from_text("from the pod", answer.text);
+      if (answer.kind == VisitResult::Kind::kSnapshot) return explain::snapshot_from_text("from the pod", answer.text);
       why = answer.text;
     }
     unchecked_.push_back({"the inside of container " + container_name_, why});
@@ -242,10 +242,10 @@ class Examination {
 
   // The details go into the commands that the report suggests.
   void add_names(Facts& facts) const {
-    const std::string space = text_at(pod_, {"metadata", "namespace"});
+    const std::string pods_namespace = text_at(pod_, {"metadata", "namespace"});
     facts.add_sign({"kubernetes", "pod " + name_, "", {"kubectl"}});
     for (const auto& [id, name] : {std::pair{"pod-examined", name_},
-                                   {"pod-namespace", space.empty() ? cluster_.space : space},
+                                   {"pod-namespace", pods_namespace.empty() ? cluster_.namespace_name : pods_namespace},
                                    {"pod-context", cluster_.context},
                                    {"pod-node", node_}}) {
       if (!name.empty()) facts.add_sign({id, "pod " + name_, name, {"kubectl"}});

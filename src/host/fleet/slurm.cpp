@@ -57,17 +57,17 @@ SlurmUses list_uses(const std::string& partition, const std::string& nodes, cons
 
 bool is_in_use(const SlurmNode& node) { return base::starts_with_any(node.state, {"mixed", "allocated"}); }
 
-bool was_refused(const Answer& answer) {
-  return answer.kind == Answer::Kind::kUnreachable && base::contains(answer.text, "Unable to allocate resources");
+bool was_refused(const VisitResult& answer) {
+  return answer.kind == VisitResult::Kind::kUnreachable && base::contains(answer.text, "Unable to allocate resources");
 }
 
 struct SlurmJob {
   std::string name;
-  const SlurmChoice& choice;
+  const SlurmOptions& options;
   const RemoteCommand& remote_command;
   bool saves_power;
 
-  bool may_wake() const { return !choice.nodes.empty(); }
+  bool may_wake() const { return !options.nodes.empty(); }
 
   // 0 if it has no room. Its state does not tell: asked for one node, sinfo may call a mixed one allocated.
   int gpus_to_ask(const SlurmNode& node, const SlurmUses& uses) const {
@@ -87,53 +87,53 @@ struct SlurmJob {
                  fmt::format("--gres=gpu:{}", gpus),
                  "--job-name=gpuwhy",
                  fmt::format("--time={}", left / 1min + 1)} +
-           choice.srun_options;
+           options.srun_options;
   }
 
-  Answer submit(const SlurmNode& node, int gpus, const Limit& limit) const {
+  VisitResult submit(const SlurmNode& node, int gpus, const Limit& limit) const {
     const auto left = limit.deadline - Clock::now();
     const Words command = srun(node, gpus, left);
     if (is_in_use(node) && base::contains(run_tool(command + Words{"--test-only", "true"}, limit).errors, "Preempts:"))
-      return {Answer::Kind::kBusy, "a job there would preempt another"};
+      return {VisitResult::Kind::kBusy, "a job there would preempt another"};
     const Words manner = {"--quiet", fmt::format("--immediate={}", std::clamp<long>(left / 4s, 1, 30))};
     return run_remotely(command + manner + bootstrap(remote_command), remote_command, limit);
   }
 
-  Answer make(const Limit& limit) const {
+  VisitResult make(const Limit& limit) const {
     // Asked again, as it may have been switched off while it waited for its turn.
-    const ToolResult listing = list_nodes(choice.partition, name, kSlurmNodeFormat, limit);
+    const ToolResult listing = list_nodes(options.partition, name, kSlurmNodeFormat, limit);
     if (listing.was_ended) return cut_short(limit, "sinfo did not answer before the deadline");
     const auto nodes = parse_slurm_nodes(listing.output);
-    if (!nodes.contains(name)) return {Answer::Kind::kUnreachable, "Slurm no longer lists it"};
+    if (!nodes.contains(name)) return {VisitResult::Kind::kUnreachable, "Slurm no longer lists it"};
     const SlurmNode& node = nodes.at(name);
     if (const auto answer = slurm_obstacle(node, may_wake())) return *answer;
     const int gpus = gpus_to_ask(node, is_in_use(node) ? list_uses(node.partition, name, limit) : SlurmUses());
-    if (gpus == 0) return {Answer::Kind::kBusy, kNoRoom};
-    Answer answer = submit(node, gpus, limit);
+    if (gpus == 0) return {VisitResult::Kind::kBusy, kNoRoom};
+    VisitResult answer = submit(node, gpus, limit);
     // The user's limits may allow a job no more than one.
-    if (gpus > 1 && (was_refused(answer) || answer.kind == Answer::Kind::kBusy)) answer = submit(node, 1, limit);
+    if (gpus > 1 && (was_refused(answer) || answer.kind == VisitResult::Kind::kBusy)) answer = submit(node, 1, limit);
     const bool is_taken =
         was_refused(answer) && base::contains_any(answer.text, {"busy", "timed out", "Immediate execution impossible"});
-    return is_taken ? Answer{Answer::Kind::kBusy, kNoRoom} : answer;
+    return is_taken ? VisitResult{VisitResult::Kind::kBusy, kNoRoom} : answer;
   }
 };
 
 }  // namespace
 
-std::vector<Visit> slurm_visits(const SlurmChoice& choice, const RemoteCommand& remote_command,
+std::vector<Visit> slurm_visits(const SlurmOptions& options, const RemoteCommand& remote_command,
                                 Clock::duration per_node, const Limit& limit) {
-  const ToolResult listing = list_nodes(choice.partition, choice.nodes, kSlurmNodeFormat, limit);
+  const ToolResult listing = list_nodes(options.partition, options.nodes, kSlurmNodeFormat, limit);
   if (!listing.is_ok()) throw FleetError("cannot list Slurm's nodes: " + listing.reason());
   const auto nodes = parse_slurm_nodes(listing.output);
   const bool saves_power = std::ranges::any_of(nodes, [](const auto& entry) { return is_powered_down(entry.second); });
-  const auto uses = list_uses(choice.partition, choice.nodes, limit);
+  const auto uses = list_uses(options.partition, options.nodes, limit);
   std::vector<Visit> visits;
   for (const auto& [name, node] : nodes) {
-    const SlurmJob job{name, choice, remote_command, saves_power};
+    const SlurmJob job{name, options, remote_command, saves_power};
     Visit& visit = visits.emplace_back(Visit{.node = name, .gpus = node.has_mig ? 0 : node.gpus});
     const int gpus = job.gpus_to_ask(node, uses);
     auto answer = slurm_obstacle(node, job.may_wake());
-    if (!answer && gpus == 0) answer = {Answer::Kind::kBusy, kNoRoom};
+    if (!answer && gpus == 0) answer = {VisitResult::Kind::kBusy, kNoRoom};
     if (answer) {
       visit.make = [answer = *answer](const Limit&) { return answer; };
       visit.plan = fmt::format("# {} gets no job: {}", name, answer->text);

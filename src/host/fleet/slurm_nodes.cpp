@@ -57,21 +57,21 @@ bool is_powered_down(const SlurmNode& node) {
          (node.state.starts_with("pow") && !node.state.ends_with("up"));
 }
 
-std::optional<Answer> slurm_obstacle(const SlurmNode& node, bool may_wake) {
-  using Kind = Answer::Kind;
+std::optional<VisitResult> slurm_obstacle(const SlurmNode& node, bool may_wake) {
+  using Kind = VisitResult::Kind;
   const std::string_view base = base_state(node.state);
   const std::string state = "Slurm has it as " + node.state;
-  if (base::is_one_of(base, {"blocked", "perfctrs"}) && !has_mark(node, "*")) return Answer{Kind::kBusy, state};
+  if (base::is_one_of(base, {"blocked", "perfctrs"}) && !has_mark(node, "*")) return VisitResult{Kind::kBusy, state};
   // A state that is not known here gets no job.
   const bool takes_jobs =
       base::is_one_of(base, {"idle", "mixed", "allocated", "completing", "planned", "reserved", "cloud"}) ||
       base.starts_with("pow");
   if (!takes_jobs || has_mark(node, "*$@^"))
-    return Answer{Kind::kUnreachable, node.reason == "none" ? state : state + ": " + node.reason};
+    return VisitResult{Kind::kUnreachable, node.reason == "none" ? state : state + ": " + node.reason};
   if (may_wake) return std::nullopt;
   if (is_powered_down(node))
-    return Answer{Kind::kUnreachable, "it is powered down, or about to be; --nodes would start it"};
-  if (has_mark(node, "#") || base.starts_with("pow")) return Answer{Kind::kUnreachable, "it is powering up"};
+    return VisitResult{Kind::kUnreachable, "it is powered down, or about to be; --nodes would start it"};
+  if (has_mark(node, "#") || base.starts_with("pow")) return VisitResult{Kind::kUnreachable, "it is powering up"};
   return std::nullopt;
 }
 

@@ -1,4 +1,4 @@
-// Slurm's nodes, as sinfo lists them.
+// These functions read sinfo's list of Slurm nodes, and tell which of them can take a job.
 #pragma once
 
 #include <map>
@@ -25,7 +25,7 @@ int count_gres_gpus(std::string_view gres);
 
 // Off or on its way there. A job would make Slurm start it, or keep it up.
 bool is_powered_down(const SlurmNode& node);
-// The answer for a node that is to get no job.
-std::optional<Answer> slurm_obstacle(const SlurmNode& node, bool may_wake);
+// The result for a node that is to get no job.
+std::optional<VisitResult> slurm_obstacle(const SlurmNode& node, bool may_wake);
 
 }  // namespace gpuwhy::fleet

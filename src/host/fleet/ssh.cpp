@@ -23,14 +23,14 @@ Words ssh_settings() {
           "ForkAfterAuthentication=no"};
 }
 
-Answer log_in(const Words& rest, const RemoteCommand& remote_command, const Limit& limit) {
+VisitResult log_in(const Words& rest, const RemoteCommand& remote_command, const Limit& limit) {
   for (Words settings = ssh_settings();;) {
     Words ssh = {"ssh", "-T"};
     for (const std::string& setting : settings) ssh = ssh + Words{"-o", setting};
-    Answer answer = run_remotely(ssh + rest, remote_command, limit);
+    VisitResult answer = run_remotely(ssh + rest, remote_command, limit);
     // An ssh that is older than a setting stops before it connects, and has no need of it.
     const auto is_unknown = [&](const std::string& setting) {
-      return answer.kind == Answer::Kind::kUnreachable &&
+      return answer.kind == VisitResult::Kind::kUnreachable &&
              answer.text.ends_with("Bad configuration option: " + base::lower(setting.substr(0, setting.find('='))));
     };
     if (std::erase_if(settings, is_unknown) == 0) return answer;

@@ -13,7 +13,7 @@ namespace gpuwhy::fleet {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = Answer::Kind;
+using Kind = VisitResult::Kind;
 using Counts = std::map<std::string, int>;
 
 // A pod may not say itself that it never preempts: admission takes that from its class.
@@ -69,46 +69,46 @@ std::optional<Counts> gpus_in_use(const Cluster& cluster, const Json& nodes, con
 }
 
 // The answer for a node that is to get no pod.
-std::optional<Answer> obstacle(const SurveyChoice& choice, const Json& node, bool has_claims) {
+std::optional<VisitResult> obstacle(const SurveyOptions& options, const Json& node, bool has_claims) {
   if (text_at(node, {"metadata", "labels", "kubernetes.io/os"}) == "windows" ||
       text_at(node, {"status", "nodeInfo", "operatingSystem"}) == "windows")
-    return Answer{Kind::kNotChecked, "it runs Windows"};
-  const Json tolerations = tolerations_of(choice);
+    return VisitResult{Kind::kNotChecked, "it runs Windows"};
+  const Json tolerations = tolerations_of(options);
   if (const std::string why = why_out_of_service(node, tolerations); !why.empty())
-    return Answer{Kind::kUnreachable, "it " + why};
+    return VisitResult{Kind::kUnreachable, "it " + why};
   const Words offered = offered_gpu_resources(node);
   if (offered.empty()) {
     const std::string why = has_claims ? "its GPUs are given by DRA (resource claims)" : reason_to_offer_none(node);
-    return why.empty() ? Answer{Kind::kMessages, "nvidia.com/gpu: 0"} : Answer{Kind::kNotChecked, why};
+    return why.empty() ? VisitResult{Kind::kMessages, "nvidia.com/gpu: 0"} : VisitResult{Kind::kNotChecked, why};
   }
   // Another name may stand for a device that only a virtual machine, or another scheduler's pod, can use.
   if (!base::is_one_of(offered.front(), {kWholeGpu, "nvidia.com/gpu.shared"}) &&
       !offered.front().starts_with("nvidia.com/mig-"))
-    return Answer{Kind::kNotChecked, "it offers its GPUs as " + base::join(offered, ", ")};
+    return VisitResult{Kind::kNotChecked, "it offers its GPUs as " + base::join(offered, ", ")};
   if (const Json taints = untolerated_taints(node, tolerations); !taints.empty())
-    return Answer{Kind::kUnreachable, "it has the taint " + taint_text(taints.front()) + "; see --toleration"};
+    return VisitResult{Kind::kUnreachable, "it has the taint " + taint_text(taints.front()) + "; see --toleration"};
   return std::nullopt;
 }
 
 }  // namespace
 
-Survey plan_survey(const SurveyChoice& choice, const RemoteCommand& remote_command, Clock::duration per_node,
+Survey plan_survey(const SurveyOptions& options, const RemoteCommand& remote_command, Clock::duration per_node,
                    const Limit& limit) {
   // Each question gets the whole time, lest a slow one leave the next unasked.
   const auto fresh = [patience = limit.deadline - Clock::now()] { return Limit{Clock::now() + patience}; };
   std::string why;
   const Json listing =
-      get(choice.cluster, choice.selector.empty() ? Words{"nodes"} : Words{"nodes", "--selector=" + choice.selector},
+      get(options.cluster, options.selector.empty() ? Words{"nodes"} : Words{"nodes", "--selector=" + options.selector},
           limit, &why);
   if (listing.is_null()) throw FleetError("cannot list the nodes: " + why);
   const Json& nodes = list_at(listing, {"items"});
-  Survey survey{choice.cluster.context};
+  Survey survey{options.cluster.context};
   if (survey.context.empty())
     survey.context =
         base::join(base::words(run_tool({"kubectl", "config", "current-context"}, fresh()).output, "\n"), " ");
-  const bool binds_directly = could_preempt(choice.cluster, fresh());
-  const auto with_claims = nodes_with_claims(choice.cluster, nodes, fresh());
-  auto in_use = gpus_in_use(choice.cluster, nodes, fresh());
+  const bool binds_directly = could_preempt(options.cluster, fresh());
+  const auto with_claims = nodes_with_claims(options.cluster, nodes, fresh());
+  auto in_use = gpus_in_use(options.cluster, nodes, fresh());
   const unsigned run = std::random_device()();
   Json manifests = Json::array();
   for (const Json& node : nodes) {
@@ -116,7 +116,7 @@ Survey plan_survey(const SurveyChoice& choice, const RemoteCommand& remote_comma
     if (!has_gpus(node) && !with_claims.contains(name)) continue;
     Visit& planned =
         survey.visits.emplace_back(Visit{.node = name, .gpus = count_gpus(node), .unhealthy = unhealthy_devices(node)});
-    if (const auto answer = obstacle(choice, node, with_claims.contains(name))) {
+    if (const auto answer = obstacle(options, node, with_claims.contains(name))) {
       planned.make = [answer = *answer](const Limit&) { return answer; };
       continue;
     }
@@ -129,10 +129,10 @@ Survey plan_survey(const SurveyChoice& choice, const RemoteCommand& remote_comma
                         .gpus = std::max(idle, 1),
                         .seconds = per_node / 1s + 1,
                         .binds_directly = binds_directly};
-    manifests.push_back(manifest_of(choice, pod));
+    manifests.push_back(manifest_of(options, pod));
     survey.gpus += pod.gpus;
-    planned.make = [&choice, &remote_command, pod](const Limit& own) {
-      return visit_by_pod(choice, pod, remote_command, own);
+    planned.make = [&options, &remote_command, pod](const Limit& own) {
+      return visit_by_pod(options, pod, remote_command, own);
     };
   }
   survey.pods = manifests.size();

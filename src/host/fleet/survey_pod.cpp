@@ -12,10 +12,10 @@ namespace {
 
 using namespace std::chrono_literals;
 using base::contains_any;
-using Kind = Answer::Kind;
+using Kind = VisitResult::Kind;
 
 // Empty while it is worth waiting for.
-std::optional<Answer> failure_to_start(const Json& pod) {
+std::optional<VisitResult> failure_to_start(const Json& pod) {
   const Json& scheduled = entry_with(list_at(pod, {"status", "conditions"}), "type", "PodScheduled");
   const Json& state = at(entry_with(list_at(pod, {"status", "containerStatuses"}), "name", "gpuwhy"), {"state"});
   const std::string refusal =
@@ -26,17 +26,18 @@ std::optional<Answer> failure_to_start(const Json& pod) {
   const Kind refused = text_at(scheduled, {"status"}) == "False" ? Kind::kUnreachable : Kind::kMessages;
   if (!refusal.empty()) {
     const Kind kind = is_full ? Kind::kBusy : refused;
-    return Answer{kind, kind == Kind::kMessages ? refusal : facts::without_secrets(refusal)};
+    return VisitResult{kind, kind == Kind::kMessages ? refusal : facts::without_secrets(refusal)};
   }
   const std::string waiting = text_at(state, {"waiting", "reason"});
   if (contains_any(waiting, {"Err", "BackOff", "Invalid"}))
-    return Answer{Kind::kMessages, waiting + ": " + text_at(state, {"waiting", "message"})};
+    return VisitResult{Kind::kMessages, waiting + ": " + text_at(state, {"waiting", "message"})};
   if (state.contains("terminated"))
-    return Answer{Kind::kMessages, "its pod ended at once: " + text_at(state, {"terminated", "message"})};
+    return VisitResult{Kind::kMessages, "its pod ended at once: " + text_at(state, {"terminated", "message"})};
   return std::nullopt;
 }
 
-Answer go_in(const Cluster& cluster, const std::string& name, const RemoteCommand& remote_command, const Limit& limit) {
+VisitResult exec_in_pod(const Cluster& cluster, const std::string& name, const RemoteCommand& remote_command,
+                        const Limit& limit) {
   for (auto pause = 200ms; !limit.is_reached(); pause = std::min(pause * 3 / 2, 2000ms)) {
     const Json pod = get(cluster, {"pod/" + name}, limit);
     if (text_at(pod, {"status", "phase"}) == "Running")
@@ -48,14 +49,14 @@ Answer go_in(const Cluster& cluster, const std::string& name, const RemoteComman
   return cut_short(limit, "its pod did not start before the deadline");
 }
 
-Answer run_pod(const Cluster& cluster, const Json& pod, const RemoteCommand& remote_command, const Limit& limit) {
+VisitResult run_pod(const Cluster& cluster, const Json& pod, const RemoteCommand& remote_command, const Limit& limit) {
   const std::string name = name_of(pod);
   // Ctrl-C must cut neither of these short, or a pod could stay behind.
   const auto never = [] { return false; };
   const ToolResult created = run_tool(kubectl(cluster, {"create", "--filename=-"}), {limit.deadline, never},
                                       pod.dump(-1, ' ', false, Json::error_handler_t::replace));
   if (!created.is_ok() && !created.was_ended) return {Kind::kUnreachable, created.reason()};
-  Answer answer = go_in(cluster, name, remote_command, limit);
+  VisitResult answer = exec_in_pod(cluster, name, remote_command, limit);
   const Words remove = kubectl(cluster, {"delete", "pod/" + name, "--ignore-not-found"});
   // A node that does not answer never confirms that the pod has gone.
   if (!run_tool(remove, {Clock::now() + 15s, never}).is_ok() &&
@@ -66,9 +67,9 @@ Answer run_pod(const Cluster& cluster, const Json& pod, const RemoteCommand& rem
 
 }  // namespace
 
-Json tolerations_of(const SurveyChoice& choice) {
+Json tolerations_of(const SurveyOptions& options) {
   Json list = Json::array();
-  for (const std::string& text : Words{"nvidia.com/gpu"} + choice.tolerations) {
+  for (const std::string& text : Words{"nvidia.com/gpu"} + options.tolerations) {
     const auto parts = base::split(text, ':');
     const auto pair = base::split(parts.front(), '=');
     Json toleration = {{"key", pair.front()}, {"operator", pair.size() > 1 ? "Equal" : "Exists"}};
@@ -79,10 +80,10 @@ Json tolerations_of(const SurveyChoice& choice) {
   return list;
 }
 
-Json manifest_of(const SurveyChoice& choice, const SurveyPod& pod) {
+Json manifest_of(const SurveyOptions& options, const SurveyPod& pod) {
   const Json container = {
       {"name", "gpuwhy"},
-      {"image", choice.image},
+      {"image", options.image},
       {"command", Json::array({"sleep", std::to_string(pod.seconds)})},
       // On GKE only this leads to the driver.
       {"env", Json::array({{{"name", "LD_LIBRARY_PATH"}, {"value", "/usr/local/nvidia/lib64"}}})},
@@ -95,12 +96,12 @@ Json manifest_of(const SurveyChoice& choice, const SurveyPod& pod) {
                {"activeDeadlineSeconds", pod.seconds},
                {"terminationGracePeriodSeconds", 1},
                {"automountServiceAccountToken", false},
-               {"tolerations", tolerations_of(choice)},
+               {"tolerations", tolerations_of(options)},
                {"securityContext",
                 {{"runAsNonRoot", true}, {"runAsUser", 65534}, {"seccompProfile", {{"type", "RuntimeDefault"}}}}},
                {"volumes", Json::array({{{"name", "scratch"}, {"emptyDir", Json::object()}}})},
                {"containers", Json::array({container})}};
-  if (!choice.runtime_class.empty()) spec["runtimeClassName"] = choice.runtime_class;
+  if (!options.runtime_class.empty()) spec["runtimeClassName"] = options.runtime_class;
   // No new node can have this name, so no autoscaler starts one for the pod, not even when its node is taken away.
   const Json field = {{"key", "metadata.name"}, {"operator", "In"}, {"values", Json::array({pod.node})}};
   spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"] =
@@ -114,15 +115,15 @@ Json manifest_of(const SurveyChoice& choice, const SurveyPod& pod) {
   return {{"apiVersion", "v1"}, {"kind", "Pod"}, {"metadata", metadata}, {"spec", spec}};
 }
 
-Answer visit_by_pod(const SurveyChoice& choice, SurveyPod pod, const RemoteCommand& remote_command,
-                    const Limit& limit) {
-  Answer answer = run_pod(choice.cluster, manifest_of(choice, pod), remote_command, limit);
+VisitResult visit_by_pod(const SurveyOptions& options, SurveyPod pod, const RemoteCommand& remote_command,
+                         const Limit& limit) {
+  VisitResult answer = run_pod(options.cluster, manifest_of(options, pod), remote_command, limit);
   const bool was_refused = answer.kind == Kind::kBusy || answer.kind == Kind::kUnreachable ||
                            (answer.kind == Kind::kMessages && base::contains(answer.text, "Allocate failed"));
   if (pod.gpus == 1 || !was_refused || !answer.left_behind.empty() || limit.is_reached()) return answer;
   // Some have been taken since they were counted, or a policy allows a pod no more than one.
   pod.gpus = 1;
-  return run_pod(choice.cluster, manifest_of(choice, pod), remote_command, limit);
+  return run_pod(options.cluster, manifest_of(options, pod), remote_command, limit);
 }
 
 }  // namespace gpuwhy::fleet

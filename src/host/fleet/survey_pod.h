@@ -1,4 +1,4 @@
-// The short-lived, unprivileged pod that visits one node.
+// A survey pod is the short-lived, unprivileged pod that visits one node.
 #pragma once
 
 #include "host/fleet/kubectl.h"
@@ -14,9 +14,10 @@ struct SurveyPod {
   bool binds_directly = false;
 };
 
-Json tolerations_of(const SurveyChoice& choice);
-Json manifest_of(const SurveyChoice& choice, const SurveyPod& pod);
+Json tolerations_of(const SurveyOptions& options);
+Json manifest_of(const SurveyOptions& options, const SurveyPod& pod);
 // Creates the pod, runs the command in it and deletes it.
-Answer visit_by_pod(const SurveyChoice& choice, SurveyPod pod, const RemoteCommand& remote_command, const Limit& limit);
+VisitResult visit_by_pod(const SurveyOptions& options, SurveyPod pod, const RemoteCommand& remote_command,
+                         const Limit& limit);
 
 }  // namespace gpuwhy::fleet

@@ -1,4 +1,4 @@
-// Runs one of the user's own tools: kubectl, srun or ssh. Several threads may do so at once.
+// run_tool() runs one of the user's own tools: kubectl, srun or ssh. Several threads may call it at once.
 #pragma once
 
 #include <chrono>

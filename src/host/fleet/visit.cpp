@@ -38,42 +38,44 @@ Words bootstrap(const RemoteCommand& remote_command, const Words& folders) {
          folders;
 }
 
-Answer cut_short(const Limit& limit, const char* lateness) {
-  return Clock::now() < limit.deadline ? Answer{Answer::Kind::kInterrupted, "interrupted"}
-                                       : Answer{Answer::Kind::kHung, lateness};
+VisitResult cut_short(const Limit& limit, const char* lateness) {
+  return Clock::now() < limit.deadline ? VisitResult{VisitResult::Kind::kInterrupted, "interrupted"}
+                                       : VisitResult{VisitResult::Kind::kHung, lateness};
 }
 
-Answer run_remotely(const Words& command, const RemoteCommand& remote_command, const Limit& limit) {
+VisitResult run_remotely(const Words& command, const RemoteCommand& remote_command, const Limit& limit) {
   const ToolResult result = run_tool(command, limit, remote_command.binary, Input::kTether);
   // A login script or a task prolog may print first.
   const size_t start = result.output.find("{\n  \"");
   if (start != std::string::npos && !result.was_ended && base::contains(result.output, "\n}\n"))
-    return {Answer::Kind::kSnapshot, result.output.substr(start, result.output.rfind("\n}\n") + 3 - start)};
+    return {VisitResult::Kind::kSnapshot, result.output.substr(start, result.output.rfind("\n}\n") + 3 - start)};
   constexpr const char* kLate = "no answer before the deadline";
   if (result.was_ended) return cut_short(limit, kLate);
-  if (result.status == kOutOfTime) return {Answer::Kind::kHung, kLate};
-  if (result.status == kOutOfMemory) return {Answer::Kind::kShortOfMemory, "too little memory is left under its limit"};
+  if (result.status == kOutOfTime) return {VisitResult::Kind::kHung, kLate};
+  if (result.status == kOutOfMemory)
+    return {VisitResult::Kind::kShortOfMemory, "too little memory is left under its limit"};
   if (base::contains(result.errors, "executable file not found"))
-    return {Answer::Kind::kUnreachable, "it has no shell"};
+    return {VisitResult::Kind::kUnreachable, "it has no shell"};
   const bool is_foreign =
       base::contains_any(base::lower(result.errors), {"exec format error", "cannot execute binary", "syntax error"});
-  return {Answer::Kind::kUnreachable,
+  return {VisitResult::Kind::kUnreachable,
           is_foreign ? "it has another processor; name a build for it with --binary" : result.reason()};
 }
 
-std::vector<Answer> visit_all(const std::vector<Visit>& visits, const Pace& pace) {
-  std::vector<Answer> answers(visits.size(), {Answer::Kind::kInterrupted, "interrupted"});
+std::vector<VisitResult> visit_all(const std::vector<Visit>& visits, const VisitOptions& options) {
+  std::vector<VisitResult> answers(visits.size(), {VisitResult::Kind::kInterrupted, "interrupted"});
   std::atomic<size_t> next = 0;
   std::atomic<size_t> done = 0;
   std::vector<std::jthread> threads;
-  while (threads.size() < std::min(pace.parallel, visits.size())) {
+  while (threads.size() < std::min(options.parallel, visits.size())) {
     threads.emplace_back([&] {
       for (size_t at = 0; (at = next++) < visits.size(); ++done) {
-        if (!pace.is_interrupted()) answers[at] = visits[at].make({Clock::now() + pace.per_node, pace.is_interrupted});
+        if (!options.is_interrupted())
+          answers[at] = visits[at].make({Clock::now() + options.per_node, options.is_interrupted});
       }
     });
   }
-  for (; done < visits.size(); std::this_thread::sleep_for(50ms)) pace.progress(done);
+  for (; done < visits.size(); std::this_thread::sleep_for(50ms)) options.progress(done);
   threads.clear();
   return answers;
 }

@@ -1,4 +1,4 @@
-// Bringing gpuwhy to other machines, and its answers back.
+// A visit brings gpuwhy to another machine, runs it there and brings its result back.
 #pragma once
 
 #include "host/fleet/tool.h"
@@ -19,7 +19,7 @@ struct RemoteCommand {
 // It tries `folders` after the usual ones.
 Words bootstrap(const RemoteCommand& remote_command, const Words& folders = {});
 
-struct Answer {
+struct VisitResult {
   enum class Kind { kSnapshot, kMessages, kBusy, kNotChecked, kShortOfMemory, kUnreachable, kHung, kInterrupted };
   Kind kind = Kind::kUnreachable;
   std::string text;  // the snapshot, what the cluster says of the node, or why there is neither
@@ -27,19 +27,19 @@ struct Answer {
 };
 
 // Runs a command that ends in the bootstrap.
-Answer run_remotely(const Words& command, const RemoteCommand& remote_command, const Limit& limit);
+VisitResult run_remotely(const Words& command, const RemoteCommand& remote_command, const Limit& limit);
 // For a visit that reached its limit.
-Answer cut_short(const Limit& limit, const char* lateness);
+VisitResult cut_short(const Limit& limit, const char* lateness);
 
 struct Visit {
   std::string node;
-  std::function<Answer(const Limit&)> make;
+  std::function<VisitResult(const Limit&)> make;
   int gpus = 0;           // as the cluster counts them; 0 if it does not
   std::string unhealthy;  // what the node itself reports of them
   std::string plan;       // for a dry run
 };
 
-struct Pace {
+struct VisitOptions {
   size_t parallel = 32;
   Clock::duration per_node{};
   bool (*is_interrupted)() = nullptr;
@@ -47,18 +47,18 @@ struct Pace {
 };
 
 // In the order of the visits.
-std::vector<Answer> visit_all(const std::vector<Visit>& visits, const Pace& pace);
+std::vector<VisitResult> visit_all(const std::vector<Visit>& visits, const VisitOptions& options);
 
 std::vector<Visit> ssh_visits(const Words& hosts, const std::string& configuration,
                               const RemoteCommand& remote_command);
 
-struct SlurmChoice {
+struct SlurmOptions {
   std::string partition;
   std::string nodes;
   Words srun_options;
 };
 
-std::vector<Visit> slurm_visits(const SlurmChoice& choice, const RemoteCommand& remote_command,
+std::vector<Visit> slurm_visits(const SlurmOptions& options, const RemoteCommand& remote_command,
                                 Clock::duration per_node, const Limit& limit);
 
 }  // namespace gpuwhy::fleet

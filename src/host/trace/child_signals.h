@@ -1,3 +1,4 @@
+// ChildSignals lets the supervisor wait for its children and for their output in one poll.
 #pragma once
 
 #include <sys/signalfd.h>

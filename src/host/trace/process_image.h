@@ -1,4 +1,4 @@
-// A look inside a process that we may trace. It needs no debug information.
+// ProcessImage looks inside a process that we may trace. It needs no debug information.
 #pragma once
 
 #include <sys/types.h>

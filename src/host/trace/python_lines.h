@@ -1,4 +1,5 @@
-// From a place in a Python function's code to its line, in the three forms that CPython has had.
+// python_line() turns a place in a Python function's code into its line, by any of the three tables that CPython has
+// had.
 #pragma once
 
 #include <string_view>

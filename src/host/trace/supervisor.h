@@ -1,4 +1,4 @@
-// Runs probes under deadlines, and turns a crash or a hang into a result.
+// The supervisor runs probes under deadlines, and turns a crash or a hang into a result.
 #pragma once
 
 #include <chrono>

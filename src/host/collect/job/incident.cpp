@@ -53,12 +53,12 @@ std::vector<facts::Frame> printed_python_stack(const std::string& output) {
 bool is_crash_telling(const trace::FailureRecorder& recorder, const facts::ProgramRun& run, bool ends_unrelated) {
   const auto& context = recorder.crash_context();
   if (!context) return false;
-  if (recorder.is_crash_programs() || context->uses_cuda()) return true;
+  if (recorder.is_crash_in_program() || context->uses_cuda()) return true;
   const auto is_trouble = [](const facts::Sign& sign) {
     return sign.id != "crash" && knowledge::sign_kind(sign.id).shows_trouble();
   };
   const bool fails_in_cuda =
-      recorder.context() && recorder.context()->uses_cuda() && std::ranges::any_of(run.signs, is_trouble);
+      recorder.exit_context() && recorder.exit_context()->uses_cuda() && std::ranges::any_of(run.signs, is_trouble);
   return run.status != 0 && !ends_unrelated && !fails_in_cuda;
 }
 
@@ -115,11 +115,11 @@ Incident ended_job(trace::Job& job, const std::string& command, bool killed_for_
   if (status == 0 && !has_crash) return incident;
 
   run.killed_for_memory = killed_for_memory;
-  add_context(has_crash ? recorder.crash_context() : recorder.context(), incident);
+  add_context(has_crash ? recorder.crash_context() : recorder.exit_context(), incident);
   if (const auto& crash = recorder.crash(); crash && has_crash) {
     incident.facts.logs.crashes.push_back(*crash);
     run.later_crashes = recorder.later_crashes();
-    run.outlived_crash = !recorder.is_crash_programs();
+    run.outlived_crash = !recorder.is_crash_in_program();
   } else if (const bool died = WIFSIGNALED(status) && trace::is_crash(run.status);
              died || (!job.is_traced() && base::contains(output, "Fatal Python error: "))) {
     incident.facts.logs.crashes.push_back({.signal = died ? trace::signal_name(run.status) : "a signal",

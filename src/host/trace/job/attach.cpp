@@ -70,7 +70,7 @@ bool stop_and_look(pid_t thread, const Look& look) {
 
 }  // namespace
 
-Holder attaching_holder() {
+ThreadPauser attaching_pauser() {
   return {[](pid_t thread, const Look& look) { return look_without_stop(thread, look) || stop_and_look(thread, look); },
           [](Clock::duration time) { std::this_thread::sleep_for(time); }};
 }

@@ -1,10 +1,10 @@
+// A process that we do not trace is attached to for a moment, so that its stack can be read.
 #pragma once
 
 #include "host/trace/job/stalls.h"
 
 namespace gpuwhy::trace {
 
-// For processes that we do not trace.
-Holder attaching_holder();
+ThreadPauser attaching_pauser();
 
 }  // namespace gpuwhy::trace

@@ -12,7 +12,7 @@
 #include <climits>
 
 #include "core/base/strings.h"
-#include "host/trace/job/puppet.h"
+#include "host/trace/job/call_injector.h"
 #include "host/trace/process_image.h"
 
 namespace gpuwhy::trace {
@@ -57,7 +57,7 @@ std::array<long, 2> socket_option(pid_t thread, int socket, int option) {
     return words;
   };
   const auto before = exchange({0, 0, sizeof(timeval)});
-  const long result = Puppet(thread).call(
+  const long result = CallInjector(thread).call(
       {SYS_getsockopt, {static_cast<unsigned>(socket), SOL_SOCKET, static_cast<unsigned>(option), value, size}});
   const auto after = exchange(before);
   return result == 0 ? std::array{after[0], after[1]} : std::array<long, 2>{};

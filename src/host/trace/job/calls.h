@@ -1,4 +1,5 @@
-// The system calls that the kernel does not restart after a signal, and what it takes to go on with each.
+// These types and functions describe the system calls that the kernel does not restart after a signal, and what it
+// takes to go on with each.
 #pragma once
 
 #include <sys/types.h>

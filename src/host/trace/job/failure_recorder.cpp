@@ -11,9 +11,9 @@ using namespace std::chrono_literals;
 
 bool FailureRecorder::is_stale() const { return Clock::now() - kept_at_ > 60s; }
 
-bool FailureRecorder::is_outweighed_by(pid_t thread, bool is_programs) const {
+bool FailureRecorder::is_outweighed_by(pid_t thread, bool is_in_program) const {
   return crash_context_ && !crash_context_->uses_cuda() &&
-         (is_programs || ProcessContext{.mapped = os::ProcessFiles(thread).mapped_files()}.uses_cuda());
+         (is_in_program || ProcessContext{.mapped = os::ProcessFiles(thread).mapped_files()}.uses_cuda());
 }
 
 void FailureRecorder::on_signal(pid_t thread, const siginfo_t& signal, pid_t program) {
@@ -26,12 +26,12 @@ void FailureRecorder::on_signal(pid_t thread, const siginfo_t& signal, pid_t pro
       handled_.insert_or_assign(thread, Fault{signal, *registers});
   } else if (files.status_has_signal("SigIgn", signal.si_signo)) {
     return;
-  } else if (const bool is_programs = files.status_id("Tgid") == program;
-             crash_ && !is_stale() && !is_outweighed_by(thread, is_programs)) {
+  } else if (const bool is_in_program = files.status_id("Tgid") == program;
+             crash_ && !is_stale() && !is_outweighed_by(thread, is_in_program)) {
     ++later_crashes_;
   } else {
     record(thread, signal);
-    is_crash_programs_ = is_programs;
+    is_crash_in_program_ = is_in_program;
   }
 }
 
@@ -63,22 +63,22 @@ void FailureRecorder::record(pid_t thread, const siginfo_t& signal) {
 
 void FailureRecorder::on_failure(pid_t process, int status) {
   if ((crash_context_ && crash_context_->uses_cuda()) || !WIFEXITED(status) ||
-      (context_ && context_->uses_cuda() && !is_stale()))
+      (exit_context_ && exit_context_->uses_cuda() && !is_stale()))
     return;
   ProcessContext context = context_of(process);
   // A wrapper fails after the program that it started, and tells less.
   const auto is_python = [](const ProcessContext& one) {
     return base::file_name(one.executable).starts_with("python");
   };
-  const bool is_wrapper =
-      context_ && !is_stale() && (is_python(*context_) || base::file_name(context.executable).ends_with("sh"));
+  const bool is_wrapper = exit_context_ && !is_stale() &&
+                          (is_python(*exit_context_) || base::file_name(context.executable).ends_with("sh"));
   if (context.uses_cuda()) {
     ProcessImage image(process);
     context = context_of(process, &image);
   } else if (is_wrapper) {
     return;
   }
-  context_ = std::move(context);
+  exit_context_ = std::move(context);
   kept_at_ = Clock::now();
 }
 

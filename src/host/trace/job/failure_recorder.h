@@ -1,4 +1,5 @@
-// Keeps what is needed of the job's first crash and of the process that failed, as neither will be there later.
+// FailureRecorder keeps what is needed of the job's first crash and of the process that failed, as neither will be
+// there later.
 #pragma once
 
 #include <chrono>
@@ -20,9 +21,9 @@ class FailureRecorder {
   const std::optional<facts::Crash>& crash() const { return crash_; }
   int later_crashes() const { return later_crashes_; }
   const std::optional<ProcessContext>& crash_context() const { return crash_context_; }
-  bool is_crash_programs() const { return is_crash_programs_; }
+  bool is_crash_in_program() const { return is_crash_in_program_; }
   // Of the process that tells most among those that exited with a failure.
-  const std::optional<ProcessContext>& context() const { return context_; }
+  const std::optional<ProcessContext>& exit_context() const { return exit_context_; }
 
  private:
   struct Fault {
@@ -34,14 +35,14 @@ class FailureRecorder {
   // True if what was kept lies so far back that the job evidently lived with it.
   bool is_stale() const;
   // True if the crash that was kept is of a helper, and this one of the program itself or of a process with CUDA.
-  bool is_outweighed_by(pid_t thread, bool is_programs) const;
+  bool is_outweighed_by(pid_t thread, bool is_in_program) const;
 
   std::map<pid_t, Fault> handled_;  // each thread's last fault that went to a handler
   std::optional<facts::Crash> crash_;
   std::optional<ProcessContext> crash_context_;
-  bool is_crash_programs_ = false;
+  bool is_crash_in_program_ = false;
   int later_crashes_ = 0;
-  std::optional<ProcessContext> context_;
+  std::optional<ProcessContext> exit_context_;
   std::chrono::steady_clock::time_point kept_at_;
 };
 

@@ -1,3 +1,4 @@
+// GroupSignalWatcher finds out whether a signal was sent to us alone, to our process group or to every process.
 #pragma once
 
 #include <csignal>

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 
 #include "core/base/strings.h"
-#include "host/trace/job/puppet.h"
+#include "host/trace/job/call_injector.h"
 
 namespace gpuwhy::trace {
 namespace {

@@ -1,4 +1,5 @@
-// The user's program, with all its threads and descendants, under a supervisor that it should not notice.
+// A job is the user's program with all its threads and descendants. It runs under a supervisor that it should not
+// notice.
 #pragma once
 
 #include "host/trace/job/output.h"

@@ -20,7 +20,7 @@ std::optional<int> JobControl::real_descriptor(pid_t process, int descriptor) co
     const auto file = files.open_file(number);
     return file && S_ISCHR(file->st_mode) ? file->st_rdev : 0;
   };
-  const auto terminal = std::ranges::find(terminals_, device_of(descriptor), &StandIn::ours);
+  const auto terminal = std::ranges::find(terminals_, device_of(descriptor), &TerminalPair::ours);
   if (terminal == terminals_.end()) return std::nullopt;
   for (const std::string& name : os::Root().list(files.path("fd"))) {
     const int number = base::leading_int(name).value_or(-1);

@@ -1,3 +1,4 @@
+// JobControl keeps a shell's job control working while the job prints to a terminal of ours.
 #pragma once
 
 #include <sys/types.h>
@@ -9,7 +10,7 @@
 namespace gpuwhy::trace {
 
 // The devices of a terminal that the job prints to, and of the user's own for which it stands in.
-struct StandIn {
+struct TerminalPair {
   dev_t ours;
   dev_t real;
 };
@@ -19,7 +20,7 @@ struct StandIn {
 // One that goes on to take the foreground is a shell: it is followed for good, with its forks and in all its requests.
 class JobControl {
  public:
-  explicit JobControl(std::vector<StandIn> terminals) : terminals_(std::move(terminals)) {}
+  explicit JobControl(std::vector<TerminalPair> terminals) : terminals_(std::move(terminals)) {}
 
   bool is_needed() const { return !terminals_.empty(); }
   void follow(pid_t process) { followed_.try_emplace(process); }
@@ -39,7 +40,7 @@ class JobControl {
   // One that the process has of the real terminal, if this one is of ours.
   std::optional<int> real_descriptor(pid_t process, int descriptor) const;
 
-  std::vector<StandIn> terminals_;
+  std::vector<TerminalPair> terminals_;
   std::map<pid_t, Followed> followed_;
 };
 

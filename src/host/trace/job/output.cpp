@@ -144,8 +144,8 @@ std::uint64_t JobOutput::progress() const {
   return sum;
 }
 
-std::vector<StandIn> JobOutput::stand_ins() const {
-  std::vector<StandIn> all(terminals_.size());
+std::vector<TerminalPair> JobOutput::terminal_pairs() const {
+  std::vector<TerminalPair> all(terminals_.size());
   std::ranges::transform(terminals_, all.begin(), &Terminal::devices);
   return all;
 }

@@ -1,4 +1,4 @@
-// The job's standard output and error: watched, and otherwise as they would be.
+// JobOutput watches the job's standard output and error, and leaves them otherwise as they would be.
 #pragma once
 
 #include <memory>
@@ -26,7 +26,7 @@ class JobOutput {
   // The errno with which some of the output could not be written to its file, or 0.
   int file_error() const { return state_ == nullptr ? 0 : state_->file_error.load(); }
 
-  std::vector<StandIn> stand_ins() const;
+  std::vector<TerminalPair> terminal_pairs() const;
   // True if it had changed.
   bool copy_window_size() const;
   Clock::time_point next_due() const { return terminals_.empty() ? Clock::time_point::max() : keys_due_; }
@@ -53,7 +53,7 @@ class JobOutput {
   struct Terminal {
     os::Descriptor master;
     int real = -1;
-    StandIn devices{};
+    TerminalPair devices{};
   };
 
   void add_stream(int number, std::vector<Route>& routes);

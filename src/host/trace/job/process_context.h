@@ -1,4 +1,4 @@
-// The surroundings of one of the job's processes, taken while it still exists.
+// A ProcessContext holds the surroundings of one of the job's processes, taken while it still exists.
 #pragma once
 
 #include <sys/resource.h>

@@ -1,4 +1,4 @@
-// What a job does that its output does not show. Nothing is stopped or changed to see it.
+// HiddenProgress notices work that a job does without printing. It stops and changes nothing to see that.
 #pragma once
 
 #include <sys/types.h>

@@ -1,3 +1,4 @@
+// A Recording keeps as much of the job's output as a diagnosis needs, in bounded memory.
 #pragma once
 
 #include <array>

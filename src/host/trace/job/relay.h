@@ -1,4 +1,4 @@
-// A process of its own that passes the job's output on, so that the job outlives its supervisor.
+// The relay is a process of its own that passes the job's output on, so that the job outlives its supervisor.
 #pragma once
 
 #include <vector>

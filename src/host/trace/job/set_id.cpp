@@ -7,7 +7,7 @@
 
 #include <climits>
 
-#include "host/trace/job/puppet.h"
+#include "host/trace/job/call_injector.h"
 #include "host/trace/process_image.h"
 
 namespace gpuwhy::trace {
@@ -21,14 +21,14 @@ bool may_trace_anything() {
 
 // A tracer cannot write into a program that it may not read. But the process can hand the kernel a word and ask for
 // it back, and the exec forgets what it handed over.
-bool store(Puppet& puppet, os::Address address, std::string_view text) {
+bool store(CallInjector& injector, os::Address address, std::string_view text) {
   constexpr std::uint64_t kListSize = 3 * sizeof(os::Address);
   for (size_t at = 0; at <= text.size(); at += sizeof(os::Address)) {
     os::Address word = 0;
     text.copy(reinterpret_cast<char*>(&word), sizeof word, at);
     const os::Address place = address + at;
-    if (puppet.call({SYS_set_robust_list, {word, kListSize}}) != 0 ||
-        puppet.call({SYS_get_robust_list, {0, place, address - sizeof word}}) != 0)
+    if (injector.call({SYS_set_robust_list, {word, kListSize}}) != 0 ||
+        injector.call({SYS_get_robust_list, {0, place, address - sizeof word}}) != 0)
       return false;
   }
   return true;
@@ -56,12 +56,12 @@ void prepare_second_exec(pid_t process) {
   const os::Address path = arguments - kRoomForLoader;
   const os::Address link = path + PATH_MAX;
   // Its first call, which only asks where the heap is, shows us an instruction that makes calls.
-  Puppet puppet(process);
-  if (count == 0 || !puppet.finish_next_call() || !store(puppet, link, "/proc/self/exe")) return;
-  const long length = puppet.call({SYS_readlinkat, {kHere, link, path, PATH_MAX - 2 * sizeof(os::Address)}});
+  CallInjector injector(process);
+  if (count == 0 || !injector.finish_next_call() || !store(injector, link, "/proc/self/exe")) return;
+  const long length = injector.call({SYS_readlinkat, {kHere, link, path, PATH_MAX - 2 * sizeof(os::Address)}});
   // The stack was fresh, so a zero follows the path.
-  if (length > 0 && puppet.call({SYS_faccessat, {kHere, path, X_OK}}) == 0)
-    puppet.leave_before({SYS_execve, {path, arguments, variables}});
+  if (length > 0 && injector.call({SYS_faccessat, {kHere, path, X_OK}}) == 0)
+    injector.leave_before({SYS_execve, {path, arguments, variables}});
 }
 
 }  // namespace gpuwhy::trace

@@ -1,3 +1,4 @@
+// A set-uid program loses its rights when it starts under a tracer, and these functions give them back.
 #pragma once
 
 #include <sys/types.h>

@@ -1,3 +1,4 @@
+// The job's output can be read back from a file only if no other program prints to that file.
 #pragma once
 
 namespace gpuwhy::trace {

@@ -1,4 +1,4 @@
-// Makes a signal to the supervisor act as one to the program would: once.
+// SignalForwarder makes a signal to the supervisor reach the program exactly once.
 #pragma once
 
 #include <deque>

@@ -1,3 +1,4 @@
+// A system call with a time limit can be repeated faithfully only if we know when it began.
 #pragma once
 
 #include <map>

@@ -31,7 +31,7 @@ Ticks ticks_of(pid_t process) {
   return ticks;
 }
 
-struct Subject {
+struct SampledProcess {
   pid_t process = 0;
   pid_t thread = 0;
   Ticks ticks;
@@ -41,46 +41,47 @@ struct Subject {
 };
 
 // The busiest thread, if one is busy. On a crowded machine it may get only a small part of a processor.
-void choose_thread(Subject& subject, Clock::duration interval) {
+void choose_thread(SampledProcess& sampled, Clock::duration interval) {
   constexpr double kBusyShare = 0.15;
   auto most = static_cast<std::int64_t>(std::chrono::duration<double>(interval).count() *
                                         static_cast<double>(sysconf(_SC_CLK_TCK)) * kBusyShare);
-  for (const auto& [thread, ticks] : ticks_of(subject.process)) {
-    if (ticks - subject.ticks[thread] <= most) continue;
-    most = ticks - subject.ticks[thread];
-    subject.thread = thread;
-    subject.is_busy = true;
+  for (const auto& [thread, ticks] : ticks_of(sampled.process)) {
+    if (ticks - sampled.ticks[thread] <= most) continue;
+    most = ticks - sampled.ticks[thread];
+    sampled.thread = thread;
+    sampled.is_busy = true;
   }
 }
 
-bool take_stacks(Subject& subject, const Holder& holder, std::vector<Frame>& native, std::vector<Frame>& python) {
-  const bool was_held = holder.hold(subject.thread, [&](const os::Registers& registers) {
-    if (!subject.image) subject.image = std::make_unique<ProcessImage>(subject.thread);
-    native = subject.image->stack(registers);
-    python = python_stack(*subject.image, registers);
+bool take_stacks(SampledProcess& sampled, const ThreadPauser& pauser, std::vector<Frame>& native,
+                 std::vector<Frame>& python) {
+  const bool was_paused = pauser.look_at(sampled.thread, [&](const os::Registers& registers) {
+    if (!sampled.image) sampled.image = std::make_unique<ProcessImage>(sampled.thread);
+    native = sampled.image->stack(registers);
+    python = python_stack(*sampled.image, registers);
   });
-  if (was_held && python.empty() && subject.thread != subject.process)
-    holder.hold(subject.process,
-                [&](const os::Registers& registers) { python = python_stack(*subject.image, registers); });
-  return was_held;
+  if (was_paused && python.empty() && sampled.thread != sampled.process)
+    pauser.look_at(sampled.process,
+                   [&](const os::Registers& registers) { python = python_stack(*sampled.image, registers); });
+  return was_paused;
 }
 
 // A loop that spins soon comes back to a state that it was in. One that computes never does, even on a single line.
-bool is_computing(const Subject& subject, const Holder& holder) {
+bool is_computing(const SampledProcess& sampled, const ThreadPauser& pauser) {
   constexpr int kLooks = 24;
   std::set<std::pair<size_t, std::string>> states;
   for (int look = 0; look < kLooks; ++look) {
     // Two looks are alike as well if it got no processor between them.
-    const std::int64_t ticks = ticks_of(subject.process)[subject.thread];
-    for (const auto limit = Clock::now() + 1s; ticks_of(subject.process)[subject.thread] == ticks; holder.wait(5ms)) {
+    const std::int64_t ticks = ticks_of(sampled.process)[sampled.thread];
+    for (const auto limit = Clock::now() + 1s; ticks_of(sampled.process)[sampled.thread] == ticks; pauser.wait(5ms)) {
       if (Clock::now() > limit) return true;
     }
     std::pair<size_t, std::string> state;
     const auto note = [&](const os::Registers& registers) {
       const auto values = os::in_dwarf_order(registers);
-      state = {memory_digest(subject.process), {reinterpret_cast<const char*>(values.data()), sizeof values}};
+      state = {memory_digest(sampled.process), {reinterpret_cast<const char*>(values.data()), sizeof values}};
     };
-    if (!holder.hold(subject.thread, note)) state.first = memory_digest(subject.process);
+    if (!pauser.look_at(sampled.thread, note)) state.first = memory_digest(sampled.process);
     if (!states.insert(state).second) return false;
   }
   return true;
@@ -88,8 +89,8 @@ bool is_computing(const Subject& subject, const Holder& holder) {
 
 // CUDA and NCCL wait by spinning, and count and read the clock as they do.
 bool may_wait_for_gpu(const facts::Stall& stall, const ProcessContext& context) {
-  const auto is_cudas = [](const Frame& frame) { return facts::is_cuda_library(base::file_name(frame.module)); };
-  return stall.frames.empty() ? context.uses_cuda() : std::ranges::any_of(stall.frames, is_cudas);
+  const auto is_in_cuda = [](const Frame& frame) { return facts::is_cuda_library(base::file_name(frame.module)); };
+  return stall.frames.empty() ? context.uses_cuda() : std::ranges::any_of(stall.frames, is_in_cuda);
 }
 
 // A loop that waits is in the same call both times, though not at the same instruction.
@@ -114,39 +115,39 @@ bool waits_for_keyboard(pid_t process) {
                                {"/dev/pts/", "/dev/tty", "/dev/console"});
 }
 
-facts::Activity activity_of(const Subject& subject, const ProcessContext& context, const Holder& holder,
+facts::Activity activity_of(const SampledProcess& sampled, const ProcessContext& context, const ThreadPauser& pauser,
                             int& close_looks_left) {
-  if (subject.is_busy && !may_wait_for_gpu(subject.stall, context) && close_looks_left-- > 0)
-    return is_computing(subject, holder) ? facts::Activity::kWorking : facts::Activity::kSpinning;
-  if (has_moved(subject.stall)) return facts::Activity::kWorking;
-  return subject.is_busy ? facts::Activity::kSpinning : facts::Activity::kBlocked;
+  if (sampled.is_busy && !may_wait_for_gpu(sampled.stall, context) && close_looks_left-- > 0)
+    return is_computing(sampled, pauser) ? facts::Activity::kWorking : facts::Activity::kSpinning;
+  if (has_moved(sampled.stall)) return facts::Activity::kWorking;
+  return sampled.is_busy ? facts::Activity::kSpinning : facts::Activity::kBlocked;
 }
 
 }  // namespace
 
-Samples sample(const std::vector<pid_t>& processes, const Holder& holder, Clock::duration interval) {
-  std::vector<Subject> subjects;
-  subjects.reserve(processes.size());
-  for (const pid_t process : processes) subjects.push_back({process, process, ticks_of(process)});
-  holder.wait(interval / 2);
-  for (Subject& subject : subjects) choose_thread(subject, interval / 2);
-  std::ranges::stable_sort(subjects, std::greater(), &Subject::is_busy);
-  subjects.resize(std::min(subjects.size(), kMostProcesses));
+Samples sample(const std::vector<pid_t>& processes, const ThreadPauser& pauser, Clock::duration interval) {
+  std::vector<SampledProcess> all_sampled;
+  all_sampled.reserve(processes.size());
+  for (const pid_t process : processes) all_sampled.push_back({process, process, ticks_of(process)});
+  pauser.wait(interval / 2);
+  for (SampledProcess& sampled : all_sampled) choose_thread(sampled, interval / 2);
+  std::ranges::stable_sort(all_sampled, std::greater(), &SampledProcess::is_busy);
+  all_sampled.resize(std::min(all_sampled.size(), kMostProcesses));
 
   Samples samples;
-  for (Subject& subject : subjects)
-    take_stacks(subject, holder, subject.stall.earlier_frames, subject.stall.earlier_python_frames);
-  holder.wait(interval / 2);
-  for (Subject& subject : subjects) {
-    samples.has_stacks |= take_stacks(subject, holder, subject.stall.frames, subject.stall.python_frames);
+  for (SampledProcess& sampled : all_sampled)
+    take_stacks(sampled, pauser, sampled.stall.earlier_frames, sampled.stall.earlier_python_frames);
+  pauser.wait(interval / 2);
+  for (SampledProcess& sampled : all_sampled) {
+    samples.has_stacks |= take_stacks(sampled, pauser, sampled.stall.frames, sampled.stall.python_frames);
   }
   int close_looks_left = kMostCloseLooks;
-  for (Subject& subject : subjects) {
-    ProcessContext context = context_of(subject.process, subject.image.get());
+  for (SampledProcess& sampled : all_sampled) {
+    ProcessContext context = context_of(sampled.process, sampled.image.get());
     if (context.executable.empty()) continue;
-    subject.stall.process = context.process;
-    subject.stall.activity = activity_of(subject, context, holder, close_looks_left);
-    samples.stalls.push_back(std::move(subject.stall));
+    sampled.stall.process = context.process;
+    sampled.stall.activity = activity_of(sampled, context, pauser, close_looks_left);
+    samples.stalls.push_back(std::move(sampled.stall));
     if (!samples.context || (context.uses_cuda() && !samples.context->uses_cuda()))
       samples.context = std::move(context);
   }

@@ -1,4 +1,4 @@
-// Looks twice at processes that seem to hang, and leaves them running.
+// These functions look twice at processes that seem to hang, and leave them running.
 #pragma once
 
 #include <functional>
@@ -11,10 +11,10 @@ namespace gpuwhy::trace {
 
 using Look = std::function<void(const os::Registers& registers)>;
 
-// How threads are held still for a look, which depends on whether we trace them already.
-struct Holder {
-  // False if it could not be.
-  std::function<bool(pid_t thread, const Look& look)> hold;
+// It holds a thread still for a look. How it does so depends on whether we trace the thread already.
+struct ThreadPauser {
+  // False if the thread could not be paused.
+  std::function<bool(pid_t thread, const Look& look)> look_at;
   std::function<void(Clock::duration)> wait;
 };
 
@@ -24,7 +24,7 @@ struct Samples {
   bool has_stacks = false;
 };
 
-Samples sample(const std::vector<pid_t>& processes, const Holder& holder, Clock::duration interval);
+Samples sample(const std::vector<pid_t>& processes, const ThreadPauser& pauser, Clock::duration interval);
 
 // True if one of them is stopped, or waits for the keyboard.
 bool is_paused(const std::vector<pid_t>& processes);

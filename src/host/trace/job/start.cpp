@@ -27,7 +27,7 @@ bool is_interactive_shell(const std::vector<std::string>& arguments) {
 }  // namespace
 
 Job::Job(const JobCommand& command)
-    : output_(command.sift), forwarder_(command.arguments), tracer_(output_.stand_ins()) {
+    : output_(command.sift), forwarder_(command.arguments), tracer_(output_.terminal_pairs()) {
   std::array ends{-1, -1};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) program_ = fork();
   if (program_ < 0) {

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "core/base/strings.h"
-#include "host/trace/job/puppet.h"
+#include "host/trace/job/call_injector.h"
 #include "host/trace/job/set_id.h"
 
 namespace gpuwhy::trace {
@@ -113,8 +113,8 @@ bool Tracer::on_exec(pid_t process) {
     detach(process, 0);
     return true;
   }
-  const Needs needs = needs_.of(process);
-  if (needs.ptrace) {
+  const ProgramTraits traits = traits_.of(process);
+  if (traits.uses_ptrace) {
     for (const pid_t target : targets_of(process)) {
       for (const pid_t thread : os::ProcessFiles(target).threads()) release(thread);
     }
@@ -124,7 +124,7 @@ bool Tracer::on_exec(pid_t process) {
   threads_[process].is_first = true;
   ptrace(PTRACE_SETOPTIONS, process, nullptr, kProcessOptions);
   waits_.add(process, true);
-  if (needs.job_control && job_control_.is_needed()) job_control_.follow(process);
+  if (traits.may_do_job_control && job_control_.is_needed()) job_control_.follow(process);
   return false;
 }
 

@@ -1,9 +1,9 @@
-// Traces every thread of the job to see its crashes, and undoes what being traced would change for it.
+// The tracer follows every thread of the job to see its crashes, and undoes what being traced would change for it.
 #pragma once
 
 #include "host/trace/job/failure_recorder.h"
 #include "host/trace/job/job_control.h"
-#include "host/trace/job/needs.h"
+#include "host/trace/job/program_traits.h"
 #include "host/trace/job/waits.h"
 
 namespace gpuwhy::trace {
@@ -15,7 +15,7 @@ std::optional<int> interrupt(pid_t thread);
 
 class Tracer {
  public:
-  explicit Tracer(std::vector<StandIn> terminals) : job_control_(std::move(terminals)) {}
+  explicit Tracer(std::vector<TerminalPair> terminals) : job_control_(std::move(terminals)) {}
 
   // False where ptrace is forbidden.
   bool seize(pid_t program);
@@ -59,7 +59,7 @@ class Tracer {
   size_t later_threads_ = 0;
   std::map<pid_t, pid_t> forkers_;  // for each process, the thread that gets its SIGCHLD
   Clock::time_point last_signal_;   // that a thread got, or that the end of a process has sent
-  NeedsCache needs_;
+  ProgramTraitsCache traits_;
   Waits waits_;
   JobControl job_control_;
   FailureRecorder recorder_;

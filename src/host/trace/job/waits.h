@@ -1,3 +1,4 @@
+// Waits hides from the job that tracing interrupts its blocking system calls.
 #pragma once
 
 #include "host/trace/job/calls.h"

@@ -1,4 +1,4 @@
-#include "host/trace/job/puppet.h"
+#include "host/trace/job/call_injector.h"
 
 #include <sched.h>
 #include <sys/ptrace.h>
@@ -32,21 +32,21 @@ std::optional<int> next_stop_of(pid_t thread) {
 
 bool is_call_stop(int status) { return status >> 8 == kCallStop; }
 
-Puppet::Puppet(pid_t thread) : thread_(thread), registers_(registers_of(thread)) {
+CallInjector::CallInjector(pid_t thread) : thread_(thread), registers_(registers_of(thread)) {
   const std::uint64_t all = ~std::uint64_t{0};
   if (!registers_ || ptrace(PTRACE_GETSIGMASK, thread, sizeof mask_, &mask_) != 0 ||
       ptrace(PTRACE_SETSIGMASK, thread, sizeof all, &all) != 0)
     registers_.reset();
 }
 
-Puppet::~Puppet() {
+CallInjector::~CallInjector() {
   if (!registers_) return;
   set_registers(thread_, *registers_);
   ptrace(PTRACE_SETSIGMASK, thread_, sizeof mask_, &mask_);
   if (owes_stop_) kill(thread_, SIGSTOP);
 }
 
-bool Puppet::step() {
+bool CallInjector::step() {
   for (int signal = 0; registers_ && ptrace(PTRACE_SYSCALL, thread_, nullptr, signal) == 0;) {
     const auto stop = next_stop_of(thread_);
     if (!stop) break;
@@ -60,7 +60,7 @@ bool Puppet::step() {
   return false;
 }
 
-bool Puppet::finish_next_call() {
+bool CallInjector::finish_next_call() {
   for (bool has_entered = false; step();) {
     registers_ = registers_of(thread_);
     if (has_entered) return registers_.has_value();
@@ -69,7 +69,7 @@ bool Puppet::finish_next_call() {
   return false;
 }
 
-long Puppet::call(const os::SystemCall& call) {
+long CallInjector::call(const os::SystemCall& call) {
   if (!registers_) return -ESRCH;
   os::Registers registers = *registers_;
   os::call_again(registers, call);
@@ -78,7 +78,7 @@ long Puppet::call(const os::SystemCall& call) {
   return after ? os::result_of_call(*after) : -ESRCH;
 }
 
-void Puppet::leave_before(const os::SystemCall& call) {
+void CallInjector::leave_before(const os::SystemCall& call) {
   if (registers_) os::call_again(*registers_, call);
 }
 

@@ -1,3 +1,4 @@
+// The tracer makes a thread of the job run system calls when only that thread can do or learn something.
 #pragma once
 
 #include <sys/types.h>
@@ -12,13 +13,13 @@ namespace gpuwhy::trace {
 bool is_call_stop(int status);
 
 // Lets a stopped thread make system calls for us. Its signals wait meanwhile, and it ends up as it was.
-class Puppet {
+class CallInjector {
  public:
   // The thread must be stopped just after a system call, unless finish_next_call comes first.
-  explicit Puppet(pid_t thread);
-  Puppet(const Puppet&) = delete;
-  Puppet& operator=(const Puppet&) = delete;
-  ~Puppet();
+  explicit CallInjector(pid_t thread);
+  CallInjector(const CallInjector&) = delete;
+  CallInjector& operator=(const CallInjector&) = delete;
+  ~CallInjector();
 
   // Lets it run to the end of its own next call. False if it has died.
   bool finish_next_call();

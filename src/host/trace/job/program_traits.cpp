@@ -1,4 +1,4 @@
-#include "host/trace/job/needs.h"
+#include "host/trace/job/program_traits.h"
 
 #include "core/base/strings.h"
 #include "host/os/elf_file.h"
@@ -14,7 +14,7 @@ bool names_leak_checker(std::string_view text) {
       text, {"libasan", "liblsan", "rt.asan", "__asan_init", "__lsan_init", "__lsan_default_suppressions"});
 }
 
-Needs needs_in(const std::string& path) {
+ProgramTraits traits_of_file(const std::string& path) {
   const os::ElfFile file(path);
   return {file.imports("ptrace") || names_leak_checker(file.section(".dynstr")),
           file.imports("tcgetpgrp") || file.imports("tcsetpgrp")};
@@ -22,7 +22,7 @@ Needs needs_in(const std::string& path) {
 
 }  // namespace
 
-Needs NeedsCache::of(pid_t process) {
+ProgramTraits ProgramTraitsCache::of(pid_t process) {
   constexpr size_t kMostFiles = 4096;
   const os::ProcessFiles files(process);
   const auto file = os::Root().status(files.path("exe"));
@@ -30,11 +30,11 @@ Needs NeedsCache::of(pid_t process) {
   if (files_.size() == kMostFiles) files_.clear();
   const auto [known, is_new] =
       files_.try_emplace({file->st_dev, file->st_ino, file->st_mtim.tv_sec, file->st_mtim.tv_nsec});
-  if (is_new) known->second = needs_in(files.path("exe"));
-  Needs needs = known->second;
+  if (is_new) known->second = traits_of_file(files.path("exe"));
+  ProgramTraits traits = known->second;
   if (const std::string variables = files.read("environ"); base::contains(variables, "LD_PRELOAD="))
-    needs.ptrace |= names_leak_checker(os::value_of(os::parse_environment(variables), "LD_PRELOAD"));
-  return needs;
+    traits.uses_ptrace |= names_leak_checker(os::value_of(os::parse_environment(variables), "LD_PRELOAD"));
+  return traits;
 }
 
 std::vector<pid_t> targets_of(pid_t debugger) {
