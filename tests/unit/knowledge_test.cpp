@@ -1,7 +1,8 @@
-// data/ must hang together, and every entry in it must be able to fire.
+// The entries of data/ must hang together.
 #include <set>
 
 #include "core/base/strings.h"
+#include "core/knowledge/cause_files.h"
 #include "core/knowledge/hardware.h"
 #include "core/knowledge/values.h"
 #include "support.h"
@@ -17,7 +18,13 @@ void expect_known(const Condition& condition) {
 }
 
 void expect_compile(const std::vector<base::Pattern>& patterns, const std::optional<base::Regex>& unless) {
-  for (const base::Pattern& pattern : patterns) EXPECT_FALSE(pattern.find("")) << pattern.literals().front();
+  for (const base::Pattern& pattern : patterns) {
+    const std::string& literal = pattern.literals().front();
+    EXPECT_FALSE(pattern.find("")) << literal;
+    // Lines are searched with single spaces, and an `unless` that matches a plain message would always veto it.
+    EXPECT_FALSE(base::contains_any(literal, {"  ", "\t"})) << literal;
+    EXPECT_FALSE(pattern.regex() == nullptr && unless && unless->matches(literal)) << literal;
+  }
   EXPECT_FALSE(unless && unless->matches("")) << unless.value_or(base::Regex("")).source();
 }
 
@@ -47,8 +54,10 @@ TEST(Values, AreWellFormed) {
 }
 
 TEST(Causes, HaveWholePages) {
+  std::set<std::string> ids;
   for (const Cause& one : causes()) {
     SCOPED_TRACE(one.id);
+    EXPECT_TRUE(ids.insert(one.id).second);
     const Page& its = page(one);
     EXPECT_THAT((std::array{its.summary, its.meaning, its.confirm.text}), testing::Each(testing::Ne("")));
     EXPECT_FALSE(std::ranges::all_of(its.fixes, &Fix::needs_admin));
@@ -63,6 +72,84 @@ TEST(NotesAndSteps, NameKnownSignsAndCauses) {
     expect_known(question.condition);
     for (const std::string& id : question.separates) EXPECT_NE(find_cause(id), nullptr) << id;
   }
+}
+
+TEST(Clues, NameKnownSignsAndCauses) {
+  for (const Clue& clue : clues()) {
+    expect_known(clue.condition);
+    for (const std::string& id : clue.causes) EXPECT_NE(find_cause(id), nullptr) << id;
+  }
+}
+
+TEST(Xids, NameKnownSigns) {
+  for (const Row& row : read_rows("xid", {"xid", "meaning", "sign", "needs_service"}))
+    EXPECT_TRUE(row.text("sign") == "-" || find_sign_kind(row.text("sign")) != nullptr) << row.text("xid");
+}
+
+constexpr std::string_view kWetGpu = R"(summary = The page is not parsed, so it need not be TOML yet.
+
+[cause]
+explained_by = ["gpu-throttled"]
+ends_with_boot = true
+
+[symptoms]
+no-device = 3
+
+[[sign]]
+id = "coolant-leak"
+match = ['coolant leak detected']
+share = 90
+source = "invented"
+
+[[clue]]
+when = ["coolant-leak", "crash|slow"]
+stance = "supports"
+why = "it drips"
+)";
+
+TEST(CauseFiles, HoldAllThatIsKnownOfACause) {
+  const CauseFile file = read_cause_file({"causes/device/gpu-wet.toml", kWetGpu});
+  EXPECT_EQ(file.cause.id, "gpu-wet");
+  EXPECT_EQ(file.cause.layer, Layer::kDevice);
+  EXPECT_TRUE(file.cause.ends_with_boot);
+  EXPECT_THAT(file.explained_by, testing::ElementsAre("gpu-throttled"));
+  EXPECT_EQ(file.shares, (std::map<std::string, int>{{"coolant-leak", 90}, {"no-device", 3}}));
+  EXPECT_EQ(file.signs.at(0).id, "coolant-leak");
+  EXPECT_THAT(file.clues.at(0).causes, testing::ElementsAre("gpu-wet"));
+  EXPECT_EQ(file.clues.at(0).stance, Stance::kSupports);
+  EXPECT_THAT([&] { page(file.cause); }, testing::ThrowsMessage<std::logic_error>(testing::HasSubstr("line 1")));
+}
+
+TEST(CauseFiles, AreRefusedForOneSlip) {
+  for (const auto& [good, bad, message] : std::vector<std::array<std::string, 3>>{
+           {"ends_with_boot", "ends_with_reboot", "`cause.ends_with_reboot` is an unknown key"},
+           {"[symptoms]", "[symptom]", "`symptom` is an unknown key"},
+           {"when =", "wehn =", "`clue.wehn` is an unknown key"},
+           {"\"supports\"", "\"support\"", "`clue.stance` must be"},
+           {"why = \"it drips\"", "", "`clue.why` is missing"},
+           {"source = \"invented\"", "", "`sign.source` is missing"},
+           {"= 3", "= 300", "`symptoms.no-device` must be from 1 to 100"},
+           {"no-device", "coolant-leak", "`sign.share` is a second share"},
+           {"= 3", "= three", "line 8"},
+           {"[cause]", "", "the line `[cause]` is missing"}}) {
+    std::string text(kWetGpu);
+    text.replace(text.find(good), good.size(), bad);
+    EXPECT_THAT(
+        [&] {
+          read_cause_file({"causes/device/gpu-wet.toml", text});
+        },
+        testing::ThrowsMessage<std::logic_error>(testing::StartsWith("data/causes/device/gpu-wet.toml: " + message)));
+  }
+  EXPECT_THROW(read_cause_file({"causes/devices/gpu-wet.toml", kWetGpu}), std::logic_error);
+}
+
+TEST(Shares, LeaveAStatedUnknownAloneWhenCausesPassAHundred) {
+  SignKind symptom{.candidates = {{"old", 70}}};
+  EXPECT_EQ(symptom.unknown_share(), 30);
+  symptom.candidates["new"] = 45;
+  EXPECT_EQ(symptom.unknown_share(), 0);
+  symptom.unknown = 30;
+  EXPECT_EQ(symptom.unknown_share(), 30);
 }
 
 TEST(GpuNames, GiveTheCapabilityHoweverTheyAreTyped) {

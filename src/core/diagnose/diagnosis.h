@@ -2,12 +2,13 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "core/diagnose/actions.h"
 #include "core/facts/facts.h"
-#include "core/knowledge/causes.h"
+#include "core/knowledge/clues.h"
 
 namespace gpuwhy::diagnose {
 
@@ -40,6 +41,6 @@ struct Diagnosis {
 };
 
 class Situation;
-Diagnosis diagnose(const Situation& seen);
+Diagnosis diagnose(const Situation& seen, std::span<const knowledge::Clue> clues = knowledge::clues());
 
 }  // namespace gpuwhy::diagnose

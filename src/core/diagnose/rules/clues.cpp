@@ -4,10 +4,9 @@
 #include "core/diagnose/rules/rules.h"
 
 namespace gpuwhy::diagnose {
-namespace {
 
-void clues_that_hold(const Situation& seen, Verdicts& verdicts) {
-  for (const knowledge::Clue& clue : knowledge::clues()) {
+void judge_clues(const Situation& seen, std::span<const knowledge::Clue> clues, Verdicts& verdicts) {
+  for (const knowledge::Clue& clue : clues) {
     if (!seen.meets(clue.condition)) continue;
     std::vector<Evidence> evidence;
     for (const auto& choices : clue.condition.when) {
@@ -19,9 +18,5 @@ void clues_that_hold(const Situation& seen, Verdicts& verdicts) {
     for (const std::string& cause : clue.causes) verdicts.push_back({cause, clue.stance, evidence});
   }
 }
-
-}  // namespace
-
-Rules clue_rules() { return {{clues_that_hold}}; }
 
 }  // namespace gpuwhy::diagnose

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "core/diagnose/verdict.h"
@@ -37,7 +38,9 @@ Rules load_rules();
 Rules planned_access_rules();
 Rules planned_image_rules();
 Rules pod_rules();
-Rules clue_rules();
+
+// Clues apply to every source.
+void judge_clues(const Situation& seen, std::span<const knowledge::Clue> clues, Verdicts& verdicts);
 
 // A fault that gpuwhy saw on the machine is certain. A text or a file only shows it.
 inline Stance stance_on_seen_fault(const Situation& seen) {
