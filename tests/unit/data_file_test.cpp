@@ -7,6 +7,7 @@
 #include "core/knowledge/hardware.h"
 #include "core/knowledge/images.h"
 #include "core/knowledge/indexes.h"
+#include "core/knowledge/platforms.h"
 #include "core/knowledge/releases.h"
 #include "core/knowledge/signs.h"
 #include "core/knowledge/values.h"
@@ -20,6 +21,7 @@ const std::vector<std::pair<std::string_view, std::function<void()>>> kFirstUses
     {"causes/", [] { std::ranges::for_each(causes(), page); }},
     {"clues.toml", clues},
     {"notes.toml", notes},
+    {"platforms/", platforms},
     {"signs/", sign_kinds},
     {"steps.toml", questions},
     {"values.toml", value_kinds},
