@@ -45,6 +45,16 @@ TEST(Properties, CleanTextIsPrintableWithSingleSpaces) {
   });
 }
 
+TEST(Properties, CleaningAsciiOnlyCollapsesItsSpaces) {
+  holds([] {
+    const auto pieces = rc::gen::element<std::string>("a", "~!", "a-longer-word", " ", " ", "\t");
+    const std::string raw = base::join(*rc::gen::container<std::vector<std::string>>(pieces), "");
+    std::string cleaned;
+    text::clean(raw, cleaned);
+    RC_ASSERT(cleaned == base::join(base::words(raw), " "));
+  });
+}
+
 TEST(Properties, PrefixesLeaveTheEndOfALineAndNameOnlyWhatItHolds) {
   holds([] {
     const auto pieces =

@@ -11,12 +11,6 @@ namespace {
 
 constexpr char kEscape = '\x1b';
 
-constexpr auto kIsPlain = [] {
-  std::array<bool, 256> table{};
-  for (int c = '!'; c <= '~'; ++c) table[c] = c != '&';
-  return table;
-}();
-
 // HTML has two numbers for each curly quote and dash, as in "&#x2019;" and "&#x92;".
 void put(std::string& text, char32_t character, std::string_view rest) {
   const bool is_space = character == ' ' || character == '\t' || character == 0xA0 || character == 0x202F ||
@@ -73,12 +67,22 @@ Decoded character_at(std::string_view text) {
   return length > 0 ? Decoded{static_cast<char32_t>(code), static_cast<size_t>(length)} : Decoded{U'\uFFFD', 1};
 }
 
+// These have no branches, so that the compiler can test a whole block at once.
+unsigned char is_plain(unsigned char c) { return (c > ' ') & (c <= '~') & (c != '&'); }
+unsigned char stays(const char* at) { return is_plain(at[0]) | ((at[0] == ' ') & is_plain(at[1])); }
+
 // The length of the start of the text that needs no change.
 size_t plain_length(std::string_view text) {
-  const auto plain = [&](size_t at) { return at < text.size() && kIsPlain[static_cast<unsigned char>(text[at])]; };
+  constexpr size_t kBlock = 16;
+  if (is_plain(text.front()) == 0) return 0;
   size_t end = 0;
-  while (plain(end) || (end > 0 && end < text.size() && text[end] == ' ' && plain(end + 1))) ++end;
-  return end;
+  for (; end + kBlock < text.size(); end += kBlock) {
+    unsigned char all_stay = 1;
+    for (size_t at = 0; at < kBlock; ++at) all_stay &= stays(&text[end + at]);
+    if (all_stay == 0) break;
+  }
+  while (end + 1 < text.size() && stays(&text[end]) != 0) ++end;
+  return end + 1 == text.size() ? end + is_plain(text.back()) : end;
 }
 
 // Progress bars are most of what is not ASCII in a long log.

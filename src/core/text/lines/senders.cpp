@@ -1,23 +1,28 @@
 // No regex is used here, as every line of a job's log passes through.
 #include "core/text/lines/senders.h"
 
+#include <cstring>
+
 #include "core/base/strings.h"
 
 namespace gpuwhy::text {
 namespace {
 
 // These take something off the start of `text`, and are false or empty if it is not there.
-bool take(std::string_view& text, std::string_view wanted) {
-  if (!text.starts_with(wanted)) return false;
+[[gnu::always_inline]] inline bool take(std::string_view& text, std::string_view wanted) {
+  if (text.size() < wanted.size() || std::memcmp(text.data(), wanted.data(), wanted.size()) != 0) return false;
   text.remove_prefix(wanted.size());
   return true;
 }
 
-std::optional<int> take_number(std::string_view& text) {
-  const size_t length = std::ranges::find_if_not(text, base::is_digit) - text.begin();
-  const auto number = length == 0 ? std::nullopt : base::leading_int(text.substr(0, length));
+[[gnu::always_inline]] inline std::optional<int> take_number(std::string_view& text) {
+  constexpr size_t kMostDigits = 8;
+  int number = 0;
+  size_t length = 0;
+  for (; length < std::min(text.size(), kMostDigits) && base::is_digit(text[length]); ++length)
+    number = number * 10 + (text[length] - '0');
   text.remove_prefix(length);
-  return number;
+  return length == 0 ? std::nullopt : std::optional(number);
 }
 
 std::string_view take_host(std::string_view& text) {
@@ -83,6 +88,8 @@ void note_sender_in_prefix(std::string_view prefix, bool is_after_other, facts::
 
 void note_sender_in_text(std::string_view text, facts::Sender& sender) {
   if (text.starts_with('(')) return note_ray(text, sender);
+  // Most lines end here, at far less cost than a look at each character.
+  if (!base::contains(text.substr(0, text.find(' ')), ":")) return;
   const std::string_view host = take_host(text);
   if (host.empty() || !take(text, ":")) return;
   if (take(text, " ")) {
