@@ -1,7 +1,7 @@
 # add_part(FOLDER [USES part...] [LINKS library...]) makes a library of src/FOLDER, named by the folder's last word.
-# A part sees the headers of the parts that it names, of those that they name, and no others, so the build enforces the arrows.
+# It sees the headers of the parts that it names and of those that they name, so the build enforces the arrows.
 function(add_part folder)
-  cmake_parse_arguments(PART "" "" "USES;LINKS;SEES" ${ARGN})
+  cmake_parse_arguments(PART "" "" "USES;LINKS" ${ARGN})
   cmake_path(GET folder FILENAME name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp")
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
@@ -20,7 +20,7 @@ function(add_part folder)
   set(view "${PROJECT_BINARY_DIR}/views/${name}")
   file(REMOVE_RECURSE "${view}")
   file(MAKE_DIRECTORY "${view}/core" "${view}/host")
-  foreach(part IN LISTS visible PART_SEES)
+  foreach(part IN LISTS visible)
     file(CREATE_LINK "${PROJECT_SOURCE_DIR}/src/${part}" "${view}/${part}" SYMBOLIC)
   endforeach()
   target_include_directories(gpuwhy_${name} PRIVATE "${view}")
