@@ -70,7 +70,9 @@ TEST(Cases, CoverEveryCauseThatATextCanShow) {
   std::set<std::string> covered;
   for (const TextCase& one : text_cases()) {
     covered.insert(one.wanted);
-    if (one.wanted.starts_with("not ")) EXPECT_NE(knowledge::find_cause(one.wanted.substr(4)), nullptr) << one.heading;
+    if (one.wanted.starts_with("not ")) {
+      EXPECT_NE(knowledge::find_cause(one.wanted.substr(4)), nullptr) << one.heading;
+    }
   }
   for (const auto& cause : knowledge::causes())
     EXPECT_EQ(covered.contains(cause.id), cause.found_only_by.empty()) << cause.id;

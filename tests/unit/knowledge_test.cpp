@@ -48,7 +48,9 @@ TEST(Values, AreWellFormed) {
     expect_compile(exchange.asked, exchange.unless);
     for (const Answer& answer : exchange.answers) {
       EXPECT_FALSE(answer.line.matches(""));
-      if (answer.fact.empty()) EXPECT_NO_THROW(sign_kind(answer.sign));
+      if (answer.fact.empty()) {
+        EXPECT_NO_THROW(sign_kind(answer.sign));
+      }
     }
   }
 }
