@@ -8,14 +8,22 @@
 namespace gpuwhy::cli {
 namespace {
 
+std::string packages_with_builds() {
+  std::vector<std::string> names;
+  for (const knowledge::KnownPackage* framework : knowledge::known_frameworks()) {
+    names.push_back(framework->name);
+    names.insert(names.end(), framework->companions.begin(), framework->companions.end());
+  }
+  return base::join({names.begin(), names.end() - 1}, ", ") + " and " + names.back();
+}
+
 base::Requirement requirement_of(const std::string& text) {
   const auto wanted = base::Requirement::parse(text);
   if (!wanted)
     throw UsageError("cannot read the requirement \"" + text +
                      "\"; write it as pip takes it, such as torch or 'torch<2'");
-  if (compat::framework_for(*wanted).empty())
-    throw UsageError("advise knows torch, torchvision, torchaudio, tensorflow, jax, cupy and onnxruntime, not " +
-                     wanted->name);
+  if (!knowledge::framework_with_builds_of(wanted->name).is_framework())
+    throw UsageError("advise knows " + packages_with_builds() + ", not " + wanted->name);
   if (wanted->build == "cpu" || wanted->name.ends_with("-cpu"))
     throw UsageError(text + " has no CUDA; leave out \"cpu\"");
   return *wanted;

@@ -4,6 +4,7 @@ import csv
 import re
 import shlex
 import subprocess
+import tomllib
 
 import pytest
 
@@ -123,7 +124,8 @@ def test_architectures_are_tensorflows_own(name):
 @pytest.mark.parametrize("name", [name for name in BUILDS if name.startswith("pip")])
 def test_the_tables_agree_with_the_wheels(name):
     for framework in frameworks(name).values():
-        with open(REPOSITORY / f"data/tables/builds/{framework['name']}.tsv") as table:
+        with open(REPOSITORY / f"data/packages/{framework['name']}.toml", "rb") as file:
+            table = tomllib.load(file)["builds"]["table"].splitlines()
             (row,) = (
                 row
                 for row in csv.DictReader(table, delimiter="\t")

@@ -26,9 +26,9 @@ const std::vector<std::pair<std::string_view, std::function<void()>>> kFirstUses
     {"steps.toml", questions},
     {"values.toml", value_kinds},
     {"tables/architectures.tsv", [] { find_architecture(80); }},
-    {"tables/builds/",
+    {"packages/",
      [] {
-       for (const std::string_view framework : kFrameworks) builds_of(framework);
+       for (const KnownPackage& package : known_packages()) builds_of(package.name);
      }},
     {"tables/cuda.tsv", cuda_releases},
     {"tables/cuda_images.tsv", [] { cuda_image(Version(12, 4), true, std::nullopt); }},
@@ -38,10 +38,9 @@ const std::vector<std::pair<std::string_view, std::function<void()>>> kFirstUses
     {"tables/instance_types.tsv", [] { gpu_of_instance_type("p3.2xlarge"); }},
     {"tables/memory_bandwidth.tsv", [] { memory_gigabytes_per_second("T4"); }},
     {"tables/ngc.tsv", [] { cuda_of_ngc_image("24.01"); }},
-    {"tables/numpy.tsv", [] { builds_of("torch"); }},
     {"tables/pci_ids.tsv", [] { sm_of_pci_device(0); }},
     {"tables/systems.tsv", [] { contents_of_image("ubuntu:22.04"); }},
-    {"tables/ties.tsv", [] { tie_of("vllm", "torch"); }},
+    {"tables/tied_to_python.tsv", [] { is_tied_to_python("numpy"); }},
     {"tables/xid.tsv", [] { find_xid(79); }},
 };
 

@@ -84,7 +84,8 @@ RC_GTEST_PROP(Fatbin, DamageLosesOnlyWhatFollowsIt, (std::uint8_t byte)) {
 }
 
 TEST(Builds, EveryRowIsWholeAndInOrder) {
-  for (const std::string_view framework : knowledge::kFrameworks) {
+  for (const knowledge::KnownPackage* package : knowledge::known_frameworks()) {
+    const std::string& framework = package->name;
     const auto& builds = knowledge::builds_of(framework);
     EXPECT_TRUE(std::ranges::is_sorted(builds, {}, &knowledge::FrameworkBuild::version));
     for (const auto& build : builds) {

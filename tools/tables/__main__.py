@@ -1,4 +1,4 @@
-"""Merges what PyPI tells into data/tables/builds. Adds rows and corrects cells, but never removes a row."""
+"""Merges what PyPI tells into the tables in data/packages. Adds rows and corrects cells, but never removes a row."""
 
 import argparse
 import re
@@ -13,21 +13,25 @@ from remotezip import RemoteZipError
 
 from tables.builds import TABLES, Build, oldest_glibc
 
-FOLDER = Path(__file__).resolve().parents[2] / "data/tables/builds"
+FOLDER = Path(__file__).resolve().parents[2] / "data/packages"
 COLUMNS = (
     *("version", "requirement", "cuda", "index", "targets", "cudnn"),
     *("brings_cuda", "python", "glibc", "companions", "image", "source"),
 )
+# The table is the last value in a package's file. All before it is kept as it is written.
+TABLE_START, TABLE_END = "\ntable = '''\n", "'''\n"
 UNCONFIRMED = "unconfirmed: "
 
 Row = dict[str, str]
 
 
 def read(path: Path) -> list[Row]:
-    lines = [tuple(line.split("\t")) for line in path.read_text().splitlines()]
+    head, start, table = path.read_text().partition(TABLE_START)
+    first_line = (head + start).count("\n") + 1
+    lines = [tuple(line.split("\t")) for line in table.removesuffix(TABLE_END).splitlines()]
     if lines[:1] != [COLUMNS]:
-        raise ValueError(f"{path.name}:1: the header is not: {' '.join(COLUMNS)}")
-    for number, cells in enumerate(lines, 1):
+        raise ValueError(f"{path.name}:{first_line}: the header is not: {' '.join(COLUMNS)}")
+    for number, cells in enumerate(lines, first_line):
         if len(cells) != len(COLUMNS):
             raise ValueError(f"{path.name}:{number}: {len(cells)} cells, not {len(COLUMNS)}")
     return [dict(zip(COLUMNS, cells, strict=True)) for cells in lines[1:]]
@@ -36,7 +40,8 @@ def read(path: Path) -> list[Row]:
 def write(path: Path, rows: list[Row]) -> None:
     ordered = sorted(rows, key=lambda row: (Version(row["version"]), Version(row["cuda"].replace("?", "0"))))
     lines = [COLUMNS, *(tuple(row[column] for column in COLUMNS) for row in ordered)]
-    path.write_text("".join("\t".join(cells) + "\n" for cells in lines))
+    head = path.read_text().partition(TABLE_START)[0]
+    path.write_text(head + TABLE_START + "".join("\t".join(cells) + "\n" for cells in lines) + TABLE_END)
 
 
 def with_doubts(source: str, added: set[str], settled: set[str]) -> str:
@@ -87,7 +92,7 @@ def main() -> int:
     if unknown := set(arguments.tables) - set(TABLES):
         parser.error(f"no such table: {', '.join(sorted(unknown))}")
 
-    paths = {name: FOLDER / f"{name}.tsv" for name in arguments.tables or TABLES}
+    paths = {name: FOLDER / f"{name}.toml" for name in arguments.tables or TABLES}
     try:
         rows = {name: read(path) for name, path in paths.items()}
         with ThreadPoolExecutor() as pool:

@@ -136,7 +136,7 @@ void refuse(const Situation& seen, const Requirement& wanted, const Target& targ
         {fmt::format("{}: {}.", change, title(build)),
          install_command(platform_of(seen), compat::install_arguments(build, {.sms = target.sms}))});
   };
-  if (const auto* build = compat::choose_build({compat::framework_for(wanted)}, target))
+  if (const auto* build = compat::choose_build({knowledge::framework_with_builds_of(wanted.name).name}, target))
     offer(*build, "Take another version");
   const auto* with_python = compat::choose_build(wanted, {target.sms, target.driver_cuda, {}, target.glibc});
   if (with_python != nullptr)
@@ -200,7 +200,7 @@ InstallAdvice advise(const facts::Facts& facts, const Requirement& wanted) {
   const Situation seen(facts);
   const Target target = target_of(seen);
   InstallAdvice advice{.requirement = wanted.text(), .platform = describe_target(seen, target)};
-  const auto& all = knowledge::builds_of(compat::framework_for(wanted));
+  const auto& all = knowledge::builds_of(knowledge::framework_with_builds_of(wanted.name).name);
   const auto is_known = [](int sm) { return knowledge::find_architecture(sm) != nullptr; };
   const bool is_python_newer = target.python && target.python->release() > all.back().newest_python;
   if (target.sms.empty()) {

@@ -22,7 +22,9 @@ bool meets(const FrameworkBuild& build, const Requirement& wanted) {
   if (companion != build.companions.end())
     return wanted.selects_a_build_of(companion->pin().value_or(PackageVersion()));
   if (knowledge::framework_of(wanted.name).empty()) return false;
-  if (wanted.name.starts_with("cupy-") && wanted.name != build.requirement.name) return false;
+  const bool names_cuda =
+      build.package().pip.cuda_chosen_by == knowledge::CudaChosenBy::kName && wanted.name != build.framework;
+  if (names_cuda && wanted.name != build.requirement.name) return false;
   const auto cuda = knowledge::cuda_of_build_tag(wanted.build);
   if ((cuda && cuda != build.cuda) || !build.suits(wanted.extras)) return false;
   const auto pin = wanted.pin();
@@ -60,13 +62,9 @@ GpuFit fit_of_build(const FrameworkBuild& build, const Target& target) {
   return worst;
 }
 
-std::string framework_for(const Requirement& wanted) {
-  return knowledge::is_companion(wanted.name) ? "torch" : knowledge::framework_of(wanted.name);
-}
-
 std::vector<const FrameworkBuild*> builds_meeting(const Requirement& wanted) {
   std::vector<const FrameworkBuild*> builds;
-  for (const FrameworkBuild& build : knowledge::builds_of(framework_for(wanted))) {
+  for (const FrameworkBuild& build : knowledge::builds_of(knowledge::framework_with_builds_of(wanted.name).name)) {
     if (meets(build, wanted)) builds.push_back(&build);
   }
   return builds;
@@ -99,7 +97,7 @@ std::vector<std::string> install_arguments(const FrameworkBuild& build, const In
                                         "==" + install.version.value_or(build.version).text() +
                                         (build.tag.empty() ? "" : "+" + build.tag)};
   for (const Requirement& companion : build.companions) {
-    if (!install.companions || !companion.name.starts_with("torch") ||
+    if (!install.companions || !knowledge::is_companion(companion.name) ||
         base::includes(*install.companions, companion.name))
       arguments.push_back(companion.text());
   }

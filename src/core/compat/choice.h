@@ -1,4 +1,4 @@
-// Which published build would run here, and if none, what stands in the way.
+// These functions choose the published build that would run on a machine.
 #pragma once
 
 #include <optional>
@@ -34,11 +34,9 @@ GpuFit fit_of_build(const FrameworkBuild& build, const Target& target);
 bool runs(const FrameworkBuild& build, const Target& target);
 
 // The newest build that meets the requirement and runs. Null if there is none.
-// A requirement may also name a companion, such as torchvision.
+// A requirement may also name a companion of the framework.
 const FrameworkBuild* choose_build(const base::Requirement& wanted, const Target& target);
 
-// Empty if the tables do not know this package.
-std::string framework_for(const base::Requirement& wanted);
 // All that meet the requirement, oldest first.
 std::vector<const FrameworkBuild*> builds_meeting(const base::Requirement& wanted);
 
@@ -47,7 +45,7 @@ int oldest_driver_for(const Version& cuda);
 
 // What is asked for along with a build.
 struct Install {
-  std::optional<std::vector<std::string>> companions;  // torchvision and torchaudio, unless they are named
+  std::optional<std::vector<std::string>> companions;  // all of them, unless they are named
   std::optional<PackageVersion> version;               // another patch release than the table's
   std::vector<int> sms;
 };

@@ -8,21 +8,21 @@ namespace {
 
 constexpr int kFirstMajorWithMinorCompatibility = 11;
 
-struct Target {
+struct CodeTarget {
   int sm = 0;
   bool is_ptx = false;
   char suffix = 0;
 };
 
-std::optional<Target> parse_target(std::string_view text) {
+std::optional<CodeTarget> parse_target(std::string_view text) {
   const auto sm = base::leading_int(text.substr(text.find('_') + 1));
   if (!sm) return std::nullopt;
-  return Target{*sm, text.starts_with("compute"), base::is_letter(text.back()) ? text.back() : '\0'};
+  return CodeTarget{*sm, text.starts_with("compute"), base::is_letter(text.back()) ? text.back() : '\0'};
 }
 
 bool is_tegra(int sm) { return sm == 32 || sm == 53 || sm == 62 || sm == 72 || sm == 87 || sm == 110; }
 
-bool runs_on(const Target& target, int sm) {
+bool runs_on(const CodeTarget& target, int sm) {
   if (target.sm == sm) return true;
   if (target.suffix == 'a' || target.sm > sm) return false;
   if (target.is_ptx && target.suffix == 0) return true;

@@ -1,4 +1,4 @@
-// Does this build run on this driver and this GPU? Pure functions over the release tables.
+// These functions say, from the release tables, whether a build runs on a driver and a GPU.
 #pragma once
 
 #include <optional>

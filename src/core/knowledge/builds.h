@@ -1,28 +1,26 @@
-// The published CUDA builds of the frameworks, for Linux on x86-64: data/tables/builds/.
+// A FrameworkBuild is one published CUDA build for Linux on x86-64. It is a row of the table in a file of
+// data/packages/.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/base/requirement.h"
+#include "core/knowledge/packages.h"
 
 namespace gpuwhy::knowledge {
 
 using base::PackageVersion;
-using base::Version;
-
-inline constexpr std::array<std::string_view, 5> kFrameworks = {"torch", "tensorflow", "jax", "cupy", "onnxruntime"};
 
 struct FrameworkBuild {
   std::string framework;
   PackageVersion version;
-  base::Requirement requirement;  // without a version: jax[cuda12]
+  base::Requirement requirement;  // without a version: name[cuda12]
   Version cuda;
   std::string index;    // pip's option and its address; empty on PyPI
-  std::string tag;      // "cu118", where the index is one of PyTorch's
+  std::string tag;      // "cu118", where the index is the framework's own for that CUDA
   std::string targets;  // "sm_80 sm_86 compute_90"; empty if unknown
   std::optional<Version> cudnn;
   bool brings_cuda = false;
@@ -32,24 +30,11 @@ struct FrameworkBuild {
   std::vector<base::Requirement> companions;
   std::string image;
 
+  const KnownPackage& package() const { return package_named(framework); }
   bool takes_newest_cudnn() const;
-  // False if one of them, such as jax's cuda13, names another CUDA.
+  // False if one of them, such as cuda13, names another CUDA.
   bool suits(const std::vector<std::string>& extras) const;
 };
-
-// The framework that a distribution belongs to: "cupy-cuda12x" gives "cupy". Empty for any other.
-std::string framework_of(std::string_view package);
-
-inline bool is_companion(std::string_view package) { return package == "torchvision" || package == "torchaudio"; }
-
-// Whatever its index, a package of this name has no CUDA.
-inline bool is_named_for_cpu(std::string_view package) {
-  return package == "tensorflow-cpu" || package == "onnxruntime";
-}
-
-// A pin on such a package may stand in the way of another release of the framework, or even of another build.
-enum class Tie { kNone, kToRelease, kToBuild };
-Tie tie_of(std::string_view package, std::string_view framework);
 
 // Oldest first.
 const std::vector<FrameworkBuild>& builds_of(std::string_view framework);

@@ -3,14 +3,13 @@
 #include "core/base/strings.h"
 #include "core/knowledge/builds.h"
 #include "core/knowledge/data_file.h"
+#include "core/knowledge/images/framework_images.h"
 #include "core/knowledge/releases.h"
 
 namespace gpuwhy::knowledge {
 namespace {
 
 using base::contains;
-
-constexpr const char* kDriverPath = "/usr/local/nvidia/lib:/usr/local/nvidia/lib64";
 
 void add_system(std::string_view name, ImageContents& contents) {
   static const auto systems = [] {
@@ -37,13 +36,21 @@ std::optional<int> cudnn_in(std::string_view tag) {
   return base::leading_int(tag.substr(tag.find("cudnn") + 5)).value_or(9);
 }
 
-void set_nvidia_variables(ImageContents& contents, const char* path) {
-  contents.variables = {
-      {"LD_LIBRARY_PATH", path}, {"NVIDIA_DRIVER_CAPABILITIES", "compute,utility"}, {"NVIDIA_VISIBLE_DEVICES", "all"}};
-  contents.image.has_driver_path = contains(path, "/nvidia/");
+const FrameworkImages* framework_images_at(std::string_view repository) {
+  for (const FrameworkImages& images : kFrameworkImages) {
+    if (repository == images.repository) return &images;
+  }
+  return nullptr;
 }
 
-void cuda(std::string_view tag, ImageContents& contents) {
+// Null if NVIDIA's image of this name is not that of a framework.
+const KnownPackage* framework_of_ngc_image(std::string_view name) {
+  const auto& all = known_frameworks();
+  const auto found = std::ranges::find_if(all, [&](const KnownPackage* one) { return one->image.ngc_name == name; });
+  return found == all.end() || name.empty() ? nullptr : *found;
+}
+
+void add_cuda_image(std::string_view tag, ImageContents& contents) {
   const auto version = Version::parse(tag);
   if (!version) return;
   contents.image = {.is_known = true,
@@ -56,45 +63,7 @@ void cuda(std::string_view tag, ImageContents& contents) {
   set_nvidia_variables(contents, lacks_path ? "/usr/local/cuda/lib64" : kDriverPath);
 }
 
-void pytorch(std::string_view tag, ImageContents& contents) {
-  const auto version = Version::parse(tag);
-  const auto cuda = contains(tag, "-cuda") ? Version::parse(tag.substr(tag.find("-cuda") + 5)) : std::nullopt;
-  if (!version || !cuda) return;
-  contents.image.is_known = true;
-  if (contains(tag, "-devel"))
-    contents.image = {.is_known = true, .cuda = cuda, .has_maths = true, .checks_driver = true};
-  // The oldest that images of that time have.
-  contents.likely_python = Version(3, *version < Version(1, 13)  ? 7
-                                      : *version < Version(2, 0) ? 9
-                                      : *version < Version(2, 4) ? 10
-                                                                 : 11);
-  if (*version < Version(2, 0)) contents.glibc = Version(2, 27);
-  const std::string build = build_tag_of(*cuda);
-  contents.packages = {{"torch", PackageVersion(*version), build}};
-  for (const FrameworkBuild* known : builds_of("torch", PackageVersion(*version))) {
-    for (const base::Requirement& companion :
-         known->cuda == cuda ? known->companions : std::vector<base::Requirement>())
-      if (companion.pin())
-        contents.packages.push_back({companion.name, companion.pin().value_or(PackageVersion()), build});
-  }
-  set_nvidia_variables(contents, kDriverPath);
-}
-
-void tensorflow(std::string_view tag, ImageContents& contents) {
-  const auto version = PackageVersion::parse_loosely(tag.substr(0, tag.find('-')));
-  const FrameworkBuild* build = version ? default_build("tensorflow", *version) : nullptr;
-  contents.image.is_known = !contains(tag, "gpu") || build != nullptr;
-  if (!contains(tag, "gpu")) {
-    contents.packages = {{"tensorflow-cpu", version.value_or(PackageVersion())}};
-  } else if (build != nullptr) {
-    contents.image = {
-        .is_known = true, .cuda = build->cuda, .has_maths = true, .cudnn = build->cudnn.value_or(Version()).major()};
-    contents.packages = {{build->requirement.name, *version}};
-    set_nvidia_variables(contents, kDriverPath);
-  }
-}
-
-void ngc(std::string_view name, std::string_view tag, ImageContents& contents) {
+void add_ngc_image(std::string_view name, std::string_view tag, ImageContents& contents) {
   // These lag their month's CUDA, or are for Jetson.
   const auto cuda = base::contains_any(tag, {"trtllm", "igpu"}) ? std::nullopt : cuda_of_ngc_image(tag);
   if (!cuda) return;
@@ -105,12 +74,18 @@ void ngc(std::string_view name, std::string_view tag, ImageContents& contents) {
                              : tag >= "20.06" ? 8
                                               : 7,
                     .is_ngc = true};
-  if (name == "pytorch") contents.packages = {{"torch", {}, "nvidia"}};
-  if (name == "tensorflow" || name == "jax") contents.packages = {{std::string(name), {}, "nvidia"}};
+  if (const KnownPackage* framework = framework_of_ngc_image(name))
+    contents.packages = {{framework->name, {}, "nvidia"}};
   set_nvidia_variables(contents, "/usr/local/cuda/compat/lib:/usr/local/nvidia/lib:/usr/local/nvidia/lib64");
 }
 
 }  // namespace
+
+void set_nvidia_variables(ImageContents& contents, const char* path) {
+  contents.variables = {
+      {"LD_LIBRARY_PATH", path}, {"NVIDIA_DRIVER_CAPABILITIES", "compute,utility"}, {"NVIDIA_VISIBLE_DEVICES", "all"}};
+  contents.image.has_driver_path = contains(path, "/nvidia/");
+}
 
 ImageContents contents_of_image(std::string_view reference) {
   const std::string whole = base::lower(reference.substr(0, reference.find('@')));
@@ -120,14 +95,12 @@ ImageContents contents_of_image(std::string_view reference) {
   const std::string_view owner = contains(whole, "/") ? base::file_name(base::folder_of(whole)) : "library";
   ImageContents contents;
   if (owner == "nvidia" && name == "cuda") {
-    cuda(tag, contents);
-  } else if (owner == "pytorch" && name == "pytorch") {
-    pytorch(tag, contents);
-  } else if (owner == "tensorflow" && name == "tensorflow") {
-    tensorflow(tag, contents);
+    add_cuda_image(tag, contents);
+  } else if (const FrameworkImages* images = framework_images_at(std::string(owner) + "/" + name)) {
+    images->add_contents(tag, contents);
   } else if (whole.starts_with("nvcr.io/nvidia/") &&
-             base::is_one_of(name, {"pytorch", "tensorflow", "jax", "tritonserver", "tensorrt"})) {
-    ngc(name, tag, contents);
+             (framework_of_ngc_image(name) != nullptr || base::is_one_of(name, {"tritonserver", "tensorrt"}))) {
+    add_ngc_image(name, tag, contents);
   } else if (owner == "library" &&
              base::is_one_of(name, {"python", "ubuntu", "debian", "rockylinux", "almalinux", "centos", "alpine"})) {
     contents.image.is_known = true;
@@ -158,13 +131,16 @@ std::vector<facts::BaseImage> cuda_images_like(const facts::BaseImage& image, bo
 
 std::string framework_image_like(const std::string& image, const std::string& listed) {
   const std::string repository = repository_of(image);
-  if (listed.empty() || !repository.ends_with(repository_of(listed))) return "";
-  std::string tag = listed.substr(repository_of(listed).size());
-  const std::string_view own = std::string_view(image).substr(repository.size());
-  if (repository.ends_with("pytorch"))
-    return repository + tag.substr(0, tag.rfind('-')) + (contains(own, "-devel") ? "-devel" : "-runtime");
-  // TensorFlow's devel images have no releases.
-  return contains(own, "devel") ? "" : repository + tag + (contains(own, "-jupyter") ? "-jupyter" : "");
+  const FrameworkImages* images = framework_images_at(repository_of(listed));
+  if (images == nullptr || !repository.ends_with(images->repository)) return "";
+  const std::string tag = images->tag_like(std::string_view(image).substr(repository.size()),
+                                           std::string_view(listed).substr(listed.find(':') + 1));
+  return tag.empty() ? "" : repository + ":" + tag;
+}
+
+bool has_left_conda(std::string_view framework, const PackageVersion& version) {
+  const auto& end = package_named(framework).image.has_conda_before;
+  return end && version.number() >= *end;
 }
 
 std::vector<int> older_drivers_of_image(const Version& cuda) {

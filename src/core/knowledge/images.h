@@ -1,4 +1,4 @@
-// What common base images hold, and which GPU a cloud's machine has.
+// These functions tell what common base images hold, and which GPU a cloud's machine has.
 #pragma once
 
 #include <map>
@@ -27,8 +27,8 @@ std::vector<facts::BaseImage> cuda_images_like(const facts::BaseImage& image, bo
 // A framework's own image of the same kind as this one, with the tag of `listed`. Empty if it is another repository's.
 std::string framework_image_like(const std::string& image, const std::string& listed);
 
-// Of pytorch/pytorch. Its later images have the system's Python instead.
-inline bool has_conda_in_image(const base::PackageVersion& torch) { return torch.release() < base::Version(2, 10); }
+// True if the framework's own images had conda once, and that of this release has the system's Python instead.
+bool has_left_conda(std::string_view framework, const base::PackageVersion& version);
 
 // The older driver branches on which nvidia/cuda's image of this release starts. Empty if they are not known.
 std::vector<int> older_drivers_of_image(const base::Version& cuda);

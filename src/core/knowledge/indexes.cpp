@@ -2,8 +2,8 @@
 
 #include "core/base/pattern.h"
 #include "core/base/strings.h"
-#include "core/knowledge/builds.h"
 #include "core/knowledge/data_file.h"
+#include "core/knowledge/packages.h"
 
 namespace gpuwhy::knowledge {
 namespace {
@@ -35,18 +35,21 @@ std::string bare_address(std::string_view address) {
 }
 
 Index index_at(std::string_view address, std::string_view package) {
-  static const base::Regex tagged(R"(torch.*/(cu\d+|cpu)(?:/torch_stable\.html|/(torch\w*))?/?$)");
   static const base::Regex special(R"(nightly|/test/|jetson|jetpack|rocm|\b(?:[cgx]pu|cu\d{2,3}|cuda\w*)\b)");
   const std::string bare = base::lower(bare_address(address));
-  const std::string framework = package.starts_with("torch") ? "torch" : framework_of(package);
+  const KnownPackage& framework = framework_with_builds_of(package);
   if (const auto holds = listed_index(bare)) return {*holds};
-  if (const auto match = base::contains_any(bare, {"nightly", "/test/"}) ? std::nullopt : tagged.find(bare)) {
-    const bool has_it = framework == "torch" && ((*match)[2].empty() || (*match)[2] == package);
-    return {has_it ? Index::Holds::kOneBuild : Index::Holds::kNothing, match->text(1)};
+  for (const KnownPackage* owner : known_frameworks()) {
+    const auto& pattern = owner->index.pattern;
+    const auto match = pattern && !base::contains_any(bare, {"nightly", "/test/"}) ? pattern->find(bare) : std::nullopt;
+    if (!match) continue;
+    if (owner != &framework) return {Index::Holds::kNothing};
+    const std::string_view page = match->groups.size() > 2 ? (*match)[2] : "";
+    return {page.empty() || page == package ? Index::Holds::kOneBuild : Index::Holds::kNothing,
+            std::string(match->caught())};
   }
-  if (base::contains(bare, framework)) return {Index::Holds::kOtherBuilds};
-  const auto is_named = [&](std::string_view other) { return base::contains(bare, other); };
-  if (std::ranges::any_of(kFrameworks, is_named)) return {Index::Holds::kNothing};
+  if (base::contains(bare, framework.name)) return {Index::Holds::kOtherBuilds};
+  if (names_a_framework(bare)) return {Index::Holds::kNothing};
   return {special.matches(bare) ? Index::Holds::kOtherBuilds : Index::Holds::kAnything};
 }
 

@@ -1,4 +1,5 @@
-// Releases of CUDA and its images: data/tables/. What is newer than a table is unknown, never wrong.
+// These functions look up the releases of CUDA and its images in data/tables/. What is newer than a table is unknown,
+// never wrong.
 #pragma once
 
 #include <optional>

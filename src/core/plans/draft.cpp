@@ -112,7 +112,9 @@ void Draft::note_settings_in(std::string_view text) {
 
 void Draft::note_needs_in(std::string_view text, const SourceLine& source_line) {
   plan.uses_conda |= base::contains_any(text, {"/opt/conda", "conda run", "conda activate", "\"conda\""});
-  plan.may_compile |= base::contains_any(text, {"--no-build-isolation", "--no-binary", "setup.py", "flash-attn"});
+  plan.may_compile |= base::contains_any(text, {"--no-build-isolation", "--no-binary", "setup.py"});
+  for (const knowledge::KnownPackage& package : knowledge::known_packages())
+    plan.may_compile |= package.pip.is_compiled_at_install && base::contains(text, package.name);
   if (base::contains(text, "/lib/python3.")) plan.line_with_python_folder = source_line.source;
 }
 
@@ -154,11 +156,13 @@ void Draft::take_packages(const Draft& other) {
 }
 
 void Draft::add_frameworks(facts::Facts& facts, facts::Plan& planned) const {
+  // Such a framework also brings the others their CUDA and their cuDNN.
+  const bool has_pinned_libraries = std::ranges::any_of(
+      installed_, [](const auto& entry) { return knowledge::package_named(entry.first).pip.pins_cuda_libraries; });
   for (const auto& [name, one] : installed_) {
     const facts::Package& package = one.package;
     const std::string kind = knowledge::framework_of(name);
-    const bool is_twin = base::is_one_of(name, {"onnxruntime", "tensorflow"}) && installed_.contains(name + "-gpu");
-    if (kind.empty() || is_twin) continue;
+    if (kind.empty() || installed_.contains(name + "-gpu")) continue;
     Framework framework{.name = kind, .package = package, .origin = package.origin, .is_presumed = one.is_presumed};
     framework.cuda =
         package.build == "nvidia" && plan.image ? plan.image->cuda : knowledge::cuda_of_build_tag(package.build);
@@ -173,9 +177,9 @@ void Draft::add_frameworks(facts::Facts& facts, facts::Plan& planned) const {
       if (!framework.cuda) continue;
     }
     const auto* build = knowledge::default_build(kind, package.version);
-    const bool leans_on_system = base::is_one_of(kind, {"tensorflow", "onnxruntime"}) && one.extras.empty() &&
+    const bool leans_on_system = knowledge::package_named(kind).pip.uses_system_cuda && one.extras.empty() &&
                                  !one.is_condas && package.build != "nvidia";
-    const bool has_other_source = installed_.contains("torch") || installed_.contains("cudatoolkit");
+    const bool has_other_source = has_pinned_libraries || installed_.contains("cudatoolkit");
     if (framework.has_cuda && build != nullptr && leans_on_system && plan.image && plan.image->is_known) {
       facts::BaseImage image = *plan.image;
       const auto is_cudas = [](const facts::PlanStep& step) {
@@ -189,9 +193,8 @@ void Draft::add_frameworks(facts::Facts& facts, facts::Plan& planned) const {
     const bool brings_cudnn = std::ranges::any_of(one.extras, [](const std::string& extra) {
       return base::contains(extra, "cuda") && !base::contains(extra, "local");
     });
-    // torch pins the cuDNN that they share.
     if (brings_cudnn && build != nullptr && build->takes_newest_cudnn() && framework.cuda < Version(13, 0) &&
-        !mentions_cudnn && !installed_.contains("torch"))
+        !mentions_cudnn && !has_pinned_libraries)
       planned.newest_cudnn = {framework.title(), "", package.origin};
     facts.software.frameworks.push_back(std::move(framework));
   }

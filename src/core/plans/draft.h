@@ -63,7 +63,11 @@ class Draft {
   facts::Facts finish() const;
 
  private:
-  void install_torch(const Install& install, const RequestedPackage& requested);
+  void install_framework(const Install& install, const RequestedPackage& requested);
+  // pip takes the newest release of a new companion, and then the framework that it asks for.
+  bool has_companion_that_upgrades(const Install& install, const Installed& framework) const;
+  // The extension pins a release of its own choice.
+  void forget_framework_of(const RequestedPackage& extension);
   void add(const Install& install, const RequestedPackage& requested);
   void keep_asks(const Install& install);
   void add_frameworks(facts::Facts& facts, facts::Plan& planned) const;

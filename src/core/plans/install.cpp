@@ -7,24 +7,25 @@
 namespace gpuwhy::plans {
 namespace {
 
+using compat::AvailableBuilds;
 using facts::PackageSource;
 using Holds = knowledge::Index::Holds;
 using Role = PackageSource::Role;
 
 // True if the package is sure to be there.
-bool add_to_offer(const PackageSource& source, const std::string& package, Offer& offer) {
+bool add_builds_at(const PackageSource& source, const std::string& package, AvailableBuilds& available) {
   const knowledge::Index index = is_unknown(knowledge::bare_address(source.address))
                                      ? knowledge::Index{Holds::kOtherBuilds}
                                      : knowledge::index_at(source.address, package);
   if (index.holds == Holds::kOneBuild) {
-    offer.is_unknown |= !offer.tag.empty() && offer.tag != index.tag;
-    offer.tag = index.tag;
+    available.is_unknown |= !available.tag.empty() && available.tag != index.tag;
+    available.tag = index.tag;
   }
   // A private main index mostly passes PyPI's packages on, and an extra one mostly has only its owner's.
   const bool is_stand_in = index.holds == Holds::kAnything && source.role == Role::kMain;
-  offer.has_pypis |= index.holds == Holds::kPypis || is_stand_in;
-  offer.is_presumed |= is_stand_in || (index.holds == Holds::kAnything && source.role == Role::kLinks);
-  offer.is_unknown |= index.holds == Holds::kOtherBuilds;
+  available.has_pypis |= index.holds == Holds::kPypis || is_stand_in;
+  available.is_presumed |= is_stand_in || (index.holds == Holds::kAnything && source.role == Role::kLinks);
+  available.is_unknown |= index.holds == Holds::kOtherBuilds;
   return is_stand_in || index.holds == Holds::kPypis || index.holds == Holds::kOneBuild;
 }
 
@@ -39,16 +40,16 @@ std::vector<PackageSource> indexes_of(const facts::InstallerRun& order) {
   return indexes;
 }
 
-void add_indexes(const Install& install, const std::string& package, Offer& offer) {
+void add_indexes(const Install& install, const std::string& package, AvailableBuilds& available) {
   bool follows_private = false;
   for (const PackageSource& source : indexes_of(install.order)) {
-    const bool has_it = add_to_offer(source, package, offer);
+    const bool has_it = add_builds_at(source, package, available);
     if (install.strategy == Install::Strategy::kBestMatch) continue;
     // A private index that is asked first may pass PyPI's build on.
-    offer.is_presumed |= follows_private && has_it && !offer.tag.empty();
+    available.is_presumed |= follows_private && has_it && !available.tag.empty();
     follows_private |= knowledge::index_at(source.address, package).holds == Holds::kAnything;
-    offer.prefers_tag |= has_it && !offer.has_pypis;
-    if (has_it && (install.strategy == Install::Strategy::kFirstIndex || offer.has_pypis)) return;
+    available.prefers_tag |= has_it && !available.has_pypis;
+    if (has_it && (install.strategy == Install::Strategy::kFirstIndex || available.has_pypis)) return;
   }
 }
 
@@ -70,26 +71,27 @@ void Install::use_strategy(std::string_view name) {
   is_opaque |= is_unknown(name);
 }
 
-Offer offer_for(const Install& install, const std::string& package) {
-  const bool is_torchs = package.starts_with("torch");
-  if (install.is_condas()) return {is_torchs ? install.conda_build : "", false};
+AvailableBuilds available_builds(const Install& install, const std::string& package) {
+  const knowledge::KnownPackage& framework = knowledge::framework_with_builds_of(package);
+  if (install.is_condas()) return {framework.conda.name.empty() ? "" : install.conda_build, false};
   if (install.order.sources.empty() && !install.order.has_no_index)
     return {.is_unknown = install.is_opaque, .is_presumed = install.order.has_unread_settings};
-  Offer offer{.has_pypis = false, .is_unknown = install.is_opaque, .is_presumed = install.order.has_unread_settings};
+  AvailableBuilds available{
+      .has_pypis = false, .is_unknown = install.is_opaque, .is_presumed = install.order.has_unread_settings};
   const auto& sources = install.order.sources;
   const auto backend = std::ranges::find(sources, Role::kBackend, &PackageSource::role);
   if (const auto own = install.own_sources.find(package); own != install.own_sources.end()) {
-    add_to_offer({Role::kMain, own->second}, package, offer);
-  } else if (is_torchs && backend != sources.end()) {
-    add_to_offer({Role::kMain, knowledge::torch_index(backend->address)}, package, offer);
+    add_builds_at({Role::kMain, own->second}, package, available);
+  } else if (framework.index.has_uv_backend && backend != sources.end()) {
+    add_builds_at({Role::kMain, framework.index.address + backend->address}, package, available);
   } else {
-    add_indexes(install, package, offer);
+    add_indexes(install, package, available);
     for (const PackageSource& source : sources) {
-      if (source.role == Role::kLinks) add_to_offer(source, package, offer);
+      if (source.role == Role::kLinks) add_builds_at(source, package, available);
     }
   }
-  offer.is_unknown |= offer.tag.empty() && !offer.has_pypis;
-  return offer;
+  available.is_unknown |= available.tag.empty() && !available.has_pypis;
+  return available;
 }
 
 }  // namespace gpuwhy::plans

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "core/compat/installer_choice.h"
 #include "core/facts/order.h"
 #include "core/plans/syntax/source_file.h"
 
@@ -23,7 +24,7 @@ struct Install {
   facts::InstallerRun order;
   Strategy strategy = Strategy::kBestMatch;
   std::map<std::string, std::string> own_sources;  // packages that a project binds to one address
-  std::string conda_build;                         // "cu121" or "cpu", by the packages beside torch
+  std::string conda_build;                         // "cu121" or "cpu", by the packages beside the framework
 
   std::vector<RequestedPackage> packages;
   std::vector<base::Requirement> constraints;
@@ -43,17 +44,6 @@ struct Install {
   void use_strategy(std::string_view name);
 };
 
-// The builds of one package that an install can get.
-struct Offer {
-  std::string tag;           // "cu121" or "cpu"
-  bool has_pypis = true;     // also, or only
-  bool prefers_tag = false;  // to a newer release on PyPI
-  bool is_unknown = false;
-  bool is_presumed = false;  // a private source is taken to have PyPI's
-
-  bool is_plain() const { return tag.empty() && !is_unknown; }
-};
-
-Offer offer_for(const Install& install, const std::string& package);
+compat::AvailableBuilds available_builds(const Install& install, const std::string& package);
 
 }  // namespace gpuwhy::plans

@@ -1,6 +1,6 @@
-// Which build each install would bring, by the installer's rules and the tables.
+// What each install does to the packages of a draft. Which build it brings is for core/compat to say.
+#include "core/base/input_error.h"
 #include "core/base/strings.h"
-#include "core/knowledge/builds.h"
 #include "core/knowledge/releases.h"
 #include "core/plans/draft.h"
 
@@ -9,53 +9,7 @@ namespace {
 
 using base::PackageVersion;
 using base::Requirement;
-using knowledge::FrameworkBuild;
-using knowledge::is_companion;
-
-// The releases of torch that this release of a companion goes with.
-std::vector<PackageVersion> torches_for(const Requirement& companion) {
-  std::vector<PackageVersion> versions;
-  for (const FrameworkBuild& build : knowledge::builds_of("torch")) {
-    const auto found = std::ranges::find(build.companions, companion.name, &Requirement::name);
-    if (found != build.companions.end() && companion.selects_a_build_of(found->pin().value_or(PackageVersion())))
-      versions.push_back(build.version);
-  }
-  return versions;
-}
-
-// A build with a local version beats PyPI's of the same release.
-const FrameworkBuild* newest_build(const Offer& offer, const Requirement& wanted, const Draft& draft) {
-  const auto cuda = knowledge::cuda_of_build_tag(wanted.build.empty() ? offer.tag : wanted.build);
-  const std::string framework = knowledge::framework_of(wanted.name);
-  const auto pin = wanted.pin();
-  const auto pinned = pin ? knowledge::builds_of(framework, *pin) : std::vector<const FrameworkBuild*>();
-  const auto python = draft.python ? draft.python : draft.plan.likely_python;
-  const auto is_installable = [&](const FrameworkBuild& build) {
-    return (!python || (python->release() >= build.oldest_python && python->release() <= build.newest_python)) &&
-           (!draft.glibc || build.glibc <= draft.glibc);
-  };
-  const auto merit = [&](const FrameworkBuild& build) {
-    return std::tuple(offer.prefers_tag && build.cuda == cuda, build.version, build.cuda == cuda);
-  };
-  const FrameworkBuild* best = nullptr;
-  for (const FrameworkBuild& build : knowledge::builds_of(framework)) {
-    const bool is_offered =
-        framework != "torch"
-            ? (framework != "cupy" || build.requirement.name == wanted.name) && build.suits(wanted.extras)
-            : build.cuda == cuda || (build.index.empty() && (!cuda || (offer.has_pypis && wanted.build.empty())));
-    const bool is_allowed =
-        pin ? base::includes(pinned, &build) : wanted.selects_a_build_of(build.version) && is_installable(build);
-    if (is_offered && is_allowed && (best == nullptr || merit(build) > merit(*best))) best = &build;
-  }
-  return best;
-}
-
-// True if a later day or another Python would not give a much newer release.
-bool is_settled(const Offer& offer, const Requirement& wanted, const FrameworkBuild& build, const Draft& draft) {
-  const PackageVersion& newest = knowledge::builds_of(build.framework).back().version;
-  return wanted.pin() || !offer.has_pypis || offer.prefers_tag ||
-         (wanted.is_capped() && (!wanted.allows_a_build_of(newest) || (draft.python && build.version < newest)));
-}
+using knowledge::KnownPackage;
 
 RequestedPackage constrained(const Install& install, RequestedPackage requested) {
   const auto narrow = [&](const Requirement& other) {
@@ -74,109 +28,118 @@ RequestedPackage constrained(const Install& install, RequestedPackage requested)
   return requested;
 }
 
-// The request for torch, also where only a companion's release decides it.
-std::optional<RequestedPackage> requested_torch(const Install& install) {
-  std::optional<RequestedPackage> torch;
-  for (const RequestedPackage& requested : install.packages) {
-    if (requested.requirement.name == "torch" && !torch) torch = constrained(install, requested);
+// The request for a framework that has companions, also where only a companion's release decides it.
+std::optional<RequestedPackage> request_for(const KnownPackage& framework, const Install& install) {
+  std::optional<RequestedPackage> request;
+  for (const RequestedPackage& listed : install.packages) {
+    if (listed.requirement.name == framework.name && !request) request = constrained(install, listed);
   }
   for (const RequestedPackage& listed : install.packages) {
-    if (!is_companion(listed.requirement.name) || install.skips_dependencies) continue;
-    const RequestedPackage requested = constrained(install, listed);
-    if (!torch) torch = constrained(install, {{"torch"}, requested.source_line, requested.is_presumed});
-    auto versions = requested.requirement.pin() ? torches_for(requested.requirement) : std::vector<PackageVersion>();
-    if (versions.empty() || torch->requirement.pin()) continue;
-    torch->source_line = requested.source_line;
-    torch->requirement.bounds.push_back({">=", versions.front()});
-    torch->requirement.bounds.push_back({"<=", versions.back()});
+    if (!base::includes(framework.companions, listed.requirement.name) || install.skips_dependencies) continue;
+    const RequestedPackage companion = constrained(install, listed);
+    if (!request) request = constrained(install, {{framework.name}, companion.source_line, companion.is_presumed});
+    if (!companion.requirement.pin() || request->requirement.pin()) continue;
+    const auto releases = compat::framework_releases_for(companion.requirement);
+    if (releases.empty()) continue;
+    request->source_line = companion.source_line;
+    request->requirement.bounds.push_back({">=", releases.front()});
+    request->requirement.bounds.push_back({"<=", releases.back()});
   }
-  return torch;
+  return request;
 }
 
-// True if the installer keeps what is there.
-bool is_met_by(const Requirement& wanted, const facts::Package& present) {
-  if (present.version.is_known())
-    return wanted.allows_a_build_of(present.version) && (wanted.build.empty() || wanted.build == present.build);
-  if (present.build != "nvidia") return true;
-  // NVIDIA's own build is an alpha such as 2.1.0a0. No index has one, so a pin on an alpha means that very build.
-  if (const auto pin = wanted.pin()) return pin->is_prerelease() && !pin->is_development();
-  // A companion's pin leaves room for one final release.
-  const auto lowest = wanted.lowest();
-  return std::ranges::none_of(wanted.bounds, [&](const Requirement::Bound& bound) {
-    return bound.relation == "<=" && bound.version == lowest;
-  });
+bool has_cuda_extra(const Requirement& wanted) {
+  return std::ranges::any_of(wanted.extras, [](const std::string& extra) { return extra.starts_with("cuda"); });
 }
 
 }  // namespace
 
 bool is_of_interest(const std::string& package) {
-  return !knowledge::framework_of(package).empty() || is_companion(package) || base::contains(package, "cudnn") ||
-         base::is_one_of(package, {"cudatoolkit", "vllm", "xformers", "sglang", "unsloth", "jaxlib"});
+  const KnownPackage& known = knowledge::package_of(package);
+  return knowledge::framework_with_builds_of(package).is_framework() || known.pip.pins_framework ||
+         knowledge::fits_any(known.parts, package) || base::contains(package, "cudnn") || package == "cudatoolkit";
 }
 
 void Draft::add(const Install& install, const RequestedPackage& requested) {
   const Requirement& wanted = requested.requirement;
-  const std::string framework = knowledge::framework_of(wanted.name);
+  const KnownPackage& framework = knowledge::package_named(knowledge::framework_of(wanted.name));
   Installed added{{wanted.name, wanted.pin().value_or(PackageVersion()), wanted.build, cite(requested.source_line)},
                   requested.source_line,
                   wanted.extras,
                   requested.is_presumed,
                   install.is_condas()};
-  const bool has_builds = !framework.empty() || is_companion(wanted.name);
-  const Offer offer = has_builds ? offer_for(install, wanted.name) : Offer();
+  const bool has_builds = knowledge::framework_with_builds_of(wanted.name).is_framework();
+  const auto available = has_builds ? available_builds(install, wanted.name) : compat::AvailableBuilds();
   // A local version in the pin settles the build, wherever it comes from.
   const bool is_open = wanted.build.empty();
-  const bool is_unknown_build = is_open && (offer.is_unknown || (install.may_hold_back && !wanted.pin()));
-  if (is_open && !offer.is_unknown && (offer.tag == "cpu" || !offer.has_pypis)) added.package.build = offer.tag;
-  added.is_build_presumed = is_open && offer.is_presumed;
-  const bool is_tabled = !framework.empty() && !install.is_condas() && !is_unknown_build;
-  if (const FrameworkBuild* build = is_tabled ? newest_build(offer, wanted, *this) : nullptr) {
+  const bool is_unknown_build = is_open && (available.is_unknown || (install.may_hold_back && !wanted.pin()));
+  if (is_open && !available.is_unknown && (available.tag == "cpu" || !available.has_pypis))
+    added.package.build = available.tag;
+  added.is_build_presumed = is_open && available.is_presumed;
+  const bool is_tabled = framework.is_framework() && !install.is_condas() && !is_unknown_build;
+  const compat::Target target{.python = python ? python : plan.likely_python, .glibc = glibc};
+  if (const auto* build = is_tabled ? compat::installers_choice(available, wanted, target) : nullptr) {
     if (!wanted.pin()) added.package.version = build->version;
     if (added.package.build != "cpu" && !knowledge::is_named_for_cpu(wanted.name) &&
         (is_open || wanted.build.starts_with("cu")))
       added.package.build = knowledge::build_tag_of(build->cuda);
-    added.is_presumed |= !is_settled(offer, wanted, *build, *this);
+    added.is_presumed |= !compat::is_choice_settled(available, wanted, *build, python.has_value());
   }
   if (added.package.build == "?" || (is_for_arm && added.package.build != "cpu")) added.package.build.clear();
-  const auto is_cuda_extra = [](const std::string& extra) { return extra.starts_with("cuda"); };
   // Its CUDA part is often installed by other means.
-  if (wanted.name == "jax" && std::ranges::none_of(wanted.extras, is_cuda_extra)) {
+  if (framework.pip.cuda_chosen_by == knowledge::CudaChosenBy::kExtra && !has_cuda_extra(wanted)) {
     added.package.build = wanted.extras.empty() || wanted.extras.front() == "cpu" ? "cpu" : "";
     added.is_presumed = true;
   }
-  added.is_presumed |= wanted.name == "onnxruntime";
-  if (!framework.empty() && framework != "torch")
-    std::erase_if(installed_, [&](const auto& entry) {
-      return knowledge::framework_of(entry.first) == framework && framework != "onnxruntime";
-    });
+  if (framework.pip.keeps_other_distributions) {
+    added.is_presumed |= knowledge::is_named_for_cpu(wanted.name);
+  } else if (framework.is_framework()) {
+    std::erase_if(installed_,
+                  [&](const auto& entry) { return knowledge::framework_of(entry.first) == framework.name; });
+  }
   installed_[wanted.name] = std::move(added);
 }
 
-void Draft::install_torch(const Install& install, const RequestedPackage& requested) {
-  const auto present = installed_.find("torch");
+bool Draft::has_companion_that_upgrades(const Install& install, const Installed& framework) const {
+  const bool is_from_image = plan.image && plan.image->origin.source == framework.source_line.source;
+  if (framework.is_condas || install.is_condas() || is_from_image || runs_unread_steps) return false;
+  return std::ranges::any_of(install.packages, [&](const RequestedPackage& one) {
+    const KnownPackage& companion = knowledge::package_named(one.requirement.name);
+    return companion.pip.takes_newest_framework && companion.extends == framework.package.name &&
+           one.requirement.bounds.empty() && !installed_.contains(companion.name);
+  });
+}
+
+void Draft::install_framework(const Install& install, const RequestedPackage& requested) {
+  const Requirement& wanted = requested.requirement;
+  const auto present = installed_.find(wanted.name);
   if (present == installed_.end()) return add(install, requested);
   const Installed earlier = present->second;
-  const Requirement& wanted = requested.requirement;
-  const bool is_met = is_met_by(wanted, earlier.package);
   const bool is_named = std::ranges::any_of(
-      install.packages, [](const RequestedPackage& one) { return one.requirement.name == "torch"; });
-  const bool is_plain = offer_for(install, "torch").is_plain();
-  // pip takes the newest torchvision, and then the torch that it asks for.
-  const bool is_dragged = wanted.bounds.empty() && !installed_.contains("torchvision") && !earlier.is_condas &&
-                          !install.is_condas() &&
-                          !(plan.image && plan.image->origin.source == earlier.source_line.source) &&
-                          !runs_unread_steps && std::ranges::any_of(install.packages, [](const RequestedPackage& one) {
-                            return one.requirement.name == "torchvision" && one.requirement.bounds.empty();
-                          });
-  if (is_met && !is_dragged && !install.reinstalls && !(install.upgrades && is_named && !wanted.pin())) return;
+      install.packages, [&](const RequestedPackage& one) { return one.requirement.name == wanted.name; });
+  const bool is_upgraded = (install.upgrades && is_named && !wanted.pin()) ||
+                           (wanted.bounds.empty() && has_companion_that_upgrades(install, earlier));
+  if (compat::is_met_by(wanted, earlier.package.version, earlier.package.build) && !is_upgraded && !install.reinstalls)
+    return;
   add(install, requested);
-  const facts::Package& now = installed_.at("torch").package;
+  const facts::Package& now = installed_.at(wanted.name).package;
   // Whoever names an index means to replace it.
-  if (is_plain && wanted.build.empty() && !earlier.is_presumed && !install.is_condas() &&
-      now.title() != earlier.package.title()) {
-    const std::string before = earlier.package.build == "nvidia" ? "NVIDIA's own torch" : earlier.package.title();
+  if (available_builds(install, wanted.name).is_plain() && wanted.build.empty() && !earlier.is_presumed &&
+      !install.is_condas() && now.title() != earlier.package.title()) {
+    const std::string before = earlier.package.build == "nvidia" ? "NVIDIA's own " + now.name : earlier.package.title();
     plan.replacements.push_back(
-        {now.version.is_known() ? now.title() : "torch", before + " of " + earlier.source_line.source, now.origin});
+        {now.version.is_known() ? now.title() : now.name, before + " of " + earlier.source_line.source, now.origin});
+  }
+}
+
+void Draft::forget_framework_of(const RequestedPackage& extension) {
+  const std::string& name = extension.requirement.name;
+  const KnownPackage& framework = knowledge::package_named(knowledge::package_of(name).extends);
+  if (installed_.erase(framework.name) > 0)
+    leave_unchecked("the " + framework.name + " that " + name + " asks for (" + extension.source_line.source + ")",
+                    "it may replace the one that is there");
+  for (const std::string& companion : framework.companions) {
+    if (knowledge::package_named(companion).pip.takes_newest_framework) installed_.erase(companion);
   }
 }
 
@@ -199,25 +162,28 @@ void Draft::install(const Install& install) {
     throw base::InputError(install.packages[kMostRequestedPackages].source_line.source +
                            ": more than 256 GPU packages in one install");
   keep_asks(install);
-  const auto torch = requested_torch(install);
-  if (torch) install_torch(install, *torch);
+  // A framework with companions goes first, as they have a say in its release.
+  std::vector<std::string> pinned_frameworks;
+  for (const KnownPackage* framework : knowledge::known_frameworks()) {
+    const auto request = framework->companions.empty() ? std::nullopt : request_for(*framework, install);
+    if (request) install_framework(install, *request);
+    if (request && request->requirement.pin()) pinned_frameworks.push_back(framework->name);
+  }
   for (const RequestedPackage& listed : install.packages) {
     const RequestedPackage requested = constrained(install, listed);
-    const std::string& name = requested.requirement.name;
-    const auto present = installed_.find(name);
-    mentions_cudnn |= base::contains(name, "cudnn");
-    // Each of these pins a torch of its own choice.
-    if (base::is_one_of(name, {"vllm", "xformers", "sglang", "unsloth"}) && !install.skips_dependencies &&
-        !(torch && torch->requirement.pin())) {
-      if (installed_.erase("torch") > 0)
-        leave_unchecked("the torch that " + name + " asks for (" + requested.source_line.source + ")",
-                        "it may replace the one that is there");
-      installed_.erase("torchvision");
-    }
-    if (name == "jaxlib" && base::contains(requested.requirement.build, "cuda")) installed_.erase("jax");
-    const bool is_met = present != installed_.end() && requested.requirement.extras.empty() &&
-                        requested.requirement.allows_a_build_of(present->second.package.version);
-    if (name != "torch" && (!is_met || install.upgrades || install.reinstalls)) add(install, requested);
+    const Requirement& wanted = requested.requirement;
+    const KnownPackage& known = knowledge::package_of(wanted.name);
+    if (wanted.name == known.name && !known.companions.empty()) continue;
+    mentions_cudnn |= base::contains(wanted.name, "cudnn");
+    if (known.pip.pins_framework && !install.skips_dependencies && !base::includes(pinned_frameworks, known.extends))
+      forget_framework_of(requested);
+    // A part that is built for CUDA gives its framework what the tables do not describe.
+    if (knowledge::fits_any(known.parts, wanted.name) && base::contains(wanted.build, "cuda"))
+      installed_.erase(known.name);
+    const auto present = installed_.find(wanted.name);
+    const bool is_met = present != installed_.end() && wanted.extras.empty() &&
+                        wanted.allows_a_build_of(present->second.package.version);
+    if (!is_met || install.upgrades || install.reinstalls) add(install, requested);
   }
 }
 

@@ -10,6 +10,7 @@ namespace {
 
 using base::Version;
 using facts::Framework;
+using knowledge::KnownPackage;
 
 bool is_drivers(std::string_view soname) { return base::starts_with_any(soname, {"libcuda.so", "libnvidia-"}); }
 
@@ -18,19 +19,17 @@ bool is_cuda_symbol(std::string_view symbol) {
                                         "cufft", "cupti", "nvrtc", "cuda", "cuFile", "nvshmem"});
 }
 
-bool is_torch_symbol(std::string_view symbol) {
-  return base::starts_with_any(symbol, {"_ZN3c10", "_ZNK3c10", "_ZN2at", "_ZNK2at", "_ZN5torch", "_ZNK5torch",
-                                        "_ZN6caffe2", "aoti_torch_", "torch_"});
+bool starts_with_one_of(std::string_view name, const std::vector<std::string>& starts) {
+  return std::ranges::any_of(starts, [&](const std::string& start) { return name.starts_with(start); });
 }
 
-LinkMap::Detour detour_of(WheelSearch search, const CudaCopies& copies) {
+LinkMap::Detour detour_of(const KnownPackage& package, WheelSearch search, const CudaCopies& copies) {
   if (search == WheelSearch::kNever) return {};
-  const auto find = [search, &copies](const std::string& soname) -> std::optional<Candidate> {
+  const auto find = [&package, search, &copies](const std::string& soname) -> std::optional<Candidate> {
     if (!facts::is_cuda_library(soname) || is_drivers(soname)) return std::nullopt;
     std::string path = search == WheelSearch::kEverywhere ? copies.anywhere(soname) : copies.in_wheels(soname);
     if (path.empty()) return std::nullopt;
-    return Candidate{std::move(path),
-                     search == WheelSearch::kOnRequest ? facts::kPreloadedOnRequest : "its own search"};
+    return Candidate{std::move(path), search == WheelSearch::kOnRequest ? package.preload_request() : "its own search"};
   };
   return {find, search == WheelSearch::kFirst};
 }
@@ -82,39 +81,40 @@ ProgramPaths driver_search(const LinkMap& map, const LinkMap::Object& last) {
   return last.paths.in_effect();
 }
 
-// Loads the companion after the framework. True if it would fail.
-bool add_companion(LinkMap& map, const Companion& companion, Framework& framework) {
+// Loads the extension after the framework. True if it would fail.
+bool add_extension(LinkMap& map, const KnownPackage& package, const Extension& extension, Framework& framework) {
   const size_t first = map.objects().size();
-  for (const std::string& extension : companion.extensions) map.load(extension);
-  std::vector<facts::Gap> gaps = map.gaps(first, is_torch_symbol);
+  for (const std::string& file : extension.files) map.load(file);
+  std::vector<facts::Gap> gaps =
+      map.gaps(first, [&](std::string_view symbol) { return starts_with_one_of(symbol, package.binaries.symbols); });
   for (size_t index = first; index < map.objects().size(); ++index) {
     const LinkMap::Object& object = map.objects()[index];
     const bool matters =
-        base::starts_with_any(object.name, {"libtorch", "libc10"}) || facts::is_cuda_library(object.name);
+        starts_with_one_of(object.name, package.binaries.libraries) || facts::is_cuda_library(object.name);
     if (object.path.empty() && matters && !is_drivers(object.name)) gaps.push_back({object.loader->name, object.name});
   }
   if (gaps.empty()) return false;
-  gaps.front().companion = companion.package;
+  gaps.front().companion = extension.package;
   framework.gaps.push_back(gaps.front());
   return true;
 }
 
-// Importing a companion can take seconds, so only one that looks wrong is tried.
-bool is_suspect(const Distribution& companion, const facts::Package& framework) {
+// Importing an extension can take seconds, so only one that looks wrong is tried.
+bool is_suspect(const Distribution& extension, const facts::Package& framework) {
   const auto is_unmet = [&](const base::Requirement& wanted) {
     return wanted.name == framework.name && !wanted.allows_a_build_of(framework.version);
   };
-  return std::ranges::any_of(companion.requirements, is_unmet);
+  return std::ranges::any_of(extension.requirements, is_unmet);
 }
 
 ExaminedFramework examine(const os::Root& root, const os::Environment& environment, const Interpreter& interpreter,
-                          const CudaCopies& copies, Layout layout) {
+                          const CudaCopies& copies, const KnownPackage& package, Layout layout) {
   ExaminedFramework examined{std::move(layout.framework)};
   Framework& framework = examined.framework;
   if (!framework.has_cuda || layout.loads.empty()) return examined;
   LinkMap map(root, environment, interpreter.executable);
   const size_t first = map.objects().size();
-  map.set_detour(detour_of(layout.wheels, copies));
+  map.set_detour(detour_of(package, layout.wheels, copies));
   const LinkMap::Object* last = nullptr;
   for (const std::string& path : layout.loads) last = &map.load(path);
   for (const std::string& soname : layout.opens) map.open(soname, *last);
@@ -124,15 +124,16 @@ ExaminedFramework examine(const os::Root& root, const os::Environment& environme
   framework.targets = code_in(root, layout.code).common_targets();
   examined.driver_search = driver_search(map, *last);
 
-  for (const Companion& companion : layout.companions) {
-    if (!add_companion(map, companion, framework) &&
-        !(framework.package && is_suspect(*interpreter.find(companion.package), *framework.package)))
+  for (const Extension& extension : layout.extensions) {
+    if (!add_extension(map, package, extension, framework) &&
+        !(framework.package && is_suspect(*interpreter.find(extension.package), *framework.package)))
       continue;
-    framework.imported.push_back(companion.package);
-    examined.preparation.push_back(companion.module);
+    framework.imported.push_back(extension.package);
+    examined.preparation.push_back(extension.module);
   }
-  const auto needs_request = [](const facts::Dependency& one) { return one.found_by == facts::kPreloadedOnRequest; };
-  if (std::ranges::any_of(framework.dependencies, needs_request)) examined.preparation.emplace_back("preload_dlls()");
+  const auto needs_request = [&](const facts::Dependency& one) { return one.found_by == package.preload_request(); };
+  if (layout.wheels == WheelSearch::kOnRequest && std::ranges::any_of(framework.dependencies, needs_request))
+    examined.preparation.push_back(package.binaries.preload_call);
   return examined;
 }
 
@@ -142,8 +143,10 @@ std::vector<ExaminedFramework> examine_frameworks(const os::Root& root, const os
                                                   const Interpreter& interpreter) {
   const CudaCopies copies(root, environment, &interpreter);
   std::vector<ExaminedFramework> all;
-  for (Layout& layout : find_frameworks(root, interpreter))
-    all.push_back(examine(root, environment, interpreter, copies, std::move(layout)));
+  for (const KnownPackage& package : knowledge::known_packages()) {
+    if (auto layout = read_layout(package, SitePackages(root, interpreter)))
+      all.push_back(examine(root, environment, interpreter, copies, package, std::move(*layout)));
+  }
   return all;
 }
 

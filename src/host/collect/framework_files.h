@@ -1,7 +1,7 @@
 // These functions read what the files of a framework or a CUDA program say, without running any of it.
 #pragma once
 
-#include "host/collect/python/layouts.h"
+#include "host/collect/python/layout.h"
 
 namespace gpuwhy::collect {
 

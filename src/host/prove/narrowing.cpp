@@ -1,6 +1,7 @@
 // Experiments for when no fact suggests one.
 #include "core/base/strings.h"
 #include "core/facts/visibility.h"
+#include "core/knowledge/packages.h"
 #include "host/prove/remedies.h"
 
 namespace gpuwhy::prove {
@@ -55,6 +56,15 @@ Names without(Names entries, const Names& removed) {
 
 bool has_sharing_hook(const facts::Facts& facts) { return facts.find_sign("sharing-hook") != nullptr; }
 
+bool is_read_by_frameworks(const std::string& variable) {
+  const auto reads_it = [&](const knowledge::KnownPackage& package) {
+    return std::ranges::any_of(package.variables.read,
+                               [&](const std::string& start) { return variable.starts_with(start); });
+  };
+  return base::starts_with_any(variable, {"CUDA_", "CUBLAS", "CUDNN_", "NVIDIA_TF32"}) ||
+         std::ranges::any_of(knowledge::known_packages(), reads_it);
+}
+
 }  // namespace
 
 bool try_without_preloads(Experimenter& experimenter) {
@@ -79,9 +89,7 @@ bool try_without_variables(Experimenter& experimenter) {
         base::starts_with_any(name, {"SLURM_", "NVIDIA_VISIBLE_", "CUDA_DEVICE_MEMORY_", "CUDA_DEVICE_SM_"}) ||
         (name.starts_with("CUDA_MPS_") && facts::is_scheduled(experimenter.facts()));
     // The rest decide which Python and which packages run.
-    const bool may_matter = experimenter.framework() == nullptr ||
-                            base::starts_with_any(name, {"CUDA_", "CUBLAS", "CUDNN_", "NVIDIA_TF32", "TORCH_",
-                                                         "PYTORCH_", "TF_", "XLA_", "JAX_", "CUPY_", "ORT_"});
+    const bool may_matter = experimenter.framework() == nullptr || is_read_by_frameworks(name);
     if (!stays && may_matter) names.push_back(name);
   }
   const auto removing = [&](const Names& removed) {

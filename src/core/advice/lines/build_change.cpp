@@ -29,7 +29,7 @@ bool stands_against(const Requirement& asked, const facts::Package& installed, c
   if (const auto version = version_with(build, asked.name))
     return !asked.allows_a_build_of(*version) || (!asked.build.empty() && asked.build != tag);
   const bool is_new_release = installed.version.release() != build.version.release();
-  const knowledge::Tie tie = knowledge::tie_of(asked.name, build.framework);
+  const knowledge::Tie tie = knowledge::tie_of(asked.name, build.package());
   return (asked.is_capped() || !asked.build.empty()) &&
          (tie == knowledge::Tie::kToBuild ? is_new_release || installed.build != tag
                                           : tie == knowledge::Tie::kToRelease && is_new_release);
@@ -102,7 +102,7 @@ class BuildChanger {
     for (const PackageSource& source : order_.sources) {
       const bool is_backend = source.role == PackageSource::Role::kBackend;
       const auto index =
-          knowledge::index_at(is_backend ? knowledge::torch_index(source.address) : source.address, "torch");
+          knowledge::index_at(is_backend ? build_.package().index.address + source.address : source.address, "torch");
       if (build_.framework != "torch") {
         has_own |= build_.index.ends_with(source.address);
       } else if (index.tag.empty() || source.address.ends_with(".html")) {
@@ -186,10 +186,10 @@ class BuildChanger {
     const bool is_open =
         order_.installer == facts::InstallerRun::Installer::kPip && !order_.has_unread_settings &&
         std::ranges::find(order_.sources, PackageSource::Role::kMain, &PackageSource::role) == order_.sources.end();
-    if (is_open) edit_.added_options.emplace_back("--extra-index-url", knowledge::torch_index(tag_));
+    if (is_open) edit_.added_options.emplace_back("--extra-index-url", build_.package().index.address + tag_);
     for (const std::string package : {"torch", "torchvision", "torchaudio"}) {
       if (!is_open && (package == "torch" || is_asked(package) || seen_.package(package) != nullptr))
-        edit_.added_options.emplace_back("--find-links", knowledge::torch_index(tag_) + "/" + package + "/");
+        edit_.added_options.emplace_back("--find-links", build_.package().index.address + tag_ + "/" + package + "/");
     }
   }
 
@@ -232,8 +232,7 @@ std::vector<std::string> lines_against(const facts::Plan& plan, const facts::Pac
 std::vector<std::string> lines_tied_to_python(const facts::Plan& plan) {
   std::vector<std::string> lines;
   for (const WrittenRequirement& ask : plan.asks) {
-    if (ask.requirement.is_capped() && knowledge::tie_of(ask.requirement.name, "python") != knowledge::Tie::kNone)
-      add_line(ask.source, lines);
+    if (ask.requirement.is_capped() && knowledge::is_tied_to_python(ask.requirement.name)) add_line(ask.source, lines);
   }
   if (!plan.line_with_python_folder.empty()) add_line(plan.line_with_python_folder, lines);
   return lines;

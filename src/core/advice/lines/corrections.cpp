@@ -112,8 +112,8 @@ void correct_framework_image(const Situation& seen, const Plan& plan, const fact
   const std::string better = knowledge::framework_image_like(image.name, build->image);
   const auto other_lines = lines_against(plan, installed, *build);
   // PyTorch's later images use the system's Python, which refuses installs unless it is told otherwise.
-  const bool is_guarded = knowledge::has_conda_in_image(installed.version) &&
-                          !knowledge::has_conda_in_image(build->version) && build->framework == "torch";
+  const bool is_guarded = !knowledge::has_left_conda(build->framework, installed.version) &&
+                          knowledge::has_left_conda(build->framework, build->version);
   const std::string consent = !is_guarded ? ""
                                           : std::string(plan.uses_pip ? " PIP_BREAK_SYSTEM_PACKAGES=1" : "") +
                                                 (plan.uses_uv ? " UV_BREAK_SYSTEM_PACKAGES=1" : "");

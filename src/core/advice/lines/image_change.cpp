@@ -56,8 +56,8 @@ const knowledge::FrameworkBuild* build_for_image(const Situation& seen, const fa
   };
   const knowledge::FrameworkBuild* best = nullptr;
   for (const auto& build : knowledge::builds_of(knowledge::framework_of(installed.name))) {
-    const bool lacks_conda = build.framework == "torch" && !knowledge::has_conda_in_image(build.version) &&
-                             seen.facts.plan && seen.facts.plan->uses_conda;
+    const bool lacks_conda =
+        knowledge::has_left_conda(build.framework, build.version) && seen.facts.plan && seen.facts.plan->uses_conda;
     if (compat::runs(build, target) && starts_on_driver(build.cuda, target) && !lacks_conda &&
         !knowledge::framework_image_like(image.name, build.image).empty() &&
         (best == nullptr || merit(build) > merit(*best)))

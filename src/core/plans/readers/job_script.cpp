@@ -6,6 +6,7 @@
 #include "core/base/pattern.h"
 #include "core/base/strings.h"
 #include "core/knowledge/hardware.h"
+#include "core/knowledge/packages.h"
 #include "core/plans/readers/workloads.h"
 
 namespace gpuwhy::plans {
@@ -72,7 +73,7 @@ std::string_view program_of_step(const ShellCommand& command) {
     const bool may_be_value = before.starts_with('-') && before != "-m" && !contains(before, "=");
     before = word.text;
     if (is_name) continue;
-    if (never_computes(name) || base::is_one_of(name, {"nvidia-smi", "torchrun", "deepspeed"})) return name;
+    if (never_computes(name) || name == "nvidia-smi" || knowledge::is_launcher(name)) return name;
     if (!leads_to_program(word.text) && (!may_be_value || name.ends_with(".py"))) return name;
   }
   return "";
@@ -184,7 +185,7 @@ class StepReader {
     const bool is_sure = cuda && !cuda->is_weak;
     const bool is_for_cpu = !cpu_variables_.empty() || step_chooses_cpu(command, is_sure);
     if (is_for_cpu && !is_sure) return;
-    if (base::is_one_of(program, {"torchrun", "deepspeed"}) || has("--nv")) {
+    if (knowledge::is_launcher(program) || has("--nv")) {
       keep(work_, "its command has " + (has("--nv") ? "--nv" : program), is_for_cpu, command);
     } else if (cuda) {
       keep(work_, "its command has " + cuda->word, is_for_cpu || cuda->is_weak, command);

@@ -84,7 +84,7 @@ void uv_sources(const SourceFile& file, View uv, Install& install) {
     // With a source for each extra, the command line decides.
     const bool is_sure = sources.size() == 1 && !sources[0]["extra"] && !sources[0]["group"] &&
                          holds_on_linux(text_of(sources[0]["marker"])) == true && sources[0]["index"];
-    if (!sources.empty() || !offer_for(install, package).is_plain())
+    if (!sources.empty() || !available_builds(install, package).is_plain())
       bind_package(file, package, is_sure ? index_named(uv["index"], text_of(sources[0]["index"])) : View(), install);
   }
 }
@@ -111,7 +111,8 @@ void pdm_sources(const SourceFile& file, View pdm, Install& install) {
     install.order.has_unread_settings |= source["include_packages"] || source["exclude_packages"];
   }
   install.order.has_unread_settings |= pdm["resolution"]["respect-source-order"].value_or(false);
-  install.is_opaque |= static_cast<bool>(pdm["resolution"]["overrides"]["torch"]);
+  for (const knowledge::KnownPackage* framework : knowledge::known_frameworks())
+    install.is_opaque |= framework->has_index_for_each_cuda() && pdm["resolution"]["overrides"][framework->name];
 }
 
 // "^2.1" and "~2.1" as pip would write them.
@@ -154,6 +155,14 @@ void poetry_dependencies(const SourceFile& file, View poetry, InstallReader& rea
   }
 }
 
+bool names_index_of_framework(const std::string& text) {
+  return std::ranges::any_of(knowledge::known_frameworks(), [&](const knowledge::KnownPackage* framework) {
+    // The scheme, and then the host.
+    const auto parts = base::words(framework->index.address, "/");
+    return parts.size() > 1 && base::contains(text, parts[1]);
+  });
+}
+
 // A lock has to hold for the oldest Python that the project takes.
 std::optional<base::Version> oldest_python(View root) {
   const std::string range = root["project"]["requires-python"]
@@ -191,10 +200,10 @@ std::vector<Draft> read_pyproject(const SourceFile& file, const Includes& includ
   const auto has_beside = [&](const char* name) { return includes.has(beside(file, name)); };
   const bool is_read =
       root["tool"]["uv"]["index"] || root["tool"]["poetry"]["source"] || !install.order.sources.empty();
-  install.is_opaque |= !is_read && base::contains(file.text(), "download.pytorch.org");
+  install.is_opaque |= !is_read && names_index_of_framework(file.text());
   install.order.has_unread_settings |= has_beside("uv.toml") || has_beside("pdm.toml");
   install.may_hold_back |= has_beside("uv.lock") || has_beside("poetry.lock") || has_beside("pdm.lock");
-  if (root["project"]["optional-dependencies"] && base::contains_any(file.text(), {"torch", "tensorflow", "jax"}))
+  if (root["project"]["optional-dependencies"] && knowledge::names_a_framework(file.text()))
     draft.leave_unchecked("the extras of " + file.name(), "the command line chooses among them");
   draft.install(install);
   // Only now, as an install may well be made with a newer one.

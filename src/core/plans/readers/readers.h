@@ -60,7 +60,7 @@ class InstallReader {
   bool is_in_constraints_ = false;
 };
 
-// "pytorch=2.1.2", "pytorch-cuda=12.1", "cpuonly"
+// Such as "pytorch=2.1.2", "pytorch-cuda=12.1" or "cpuonly".
 void add_conda_package(const std::string& specification, const SourceLine& source_line, Draft& draft, Install& install);
 // Of an environment marker. Empty where it depends on more than the platform and a Python that is known.
 std::optional<bool> holds_on_linux(const std::string& marker, const std::optional<base::Version>& python = {});

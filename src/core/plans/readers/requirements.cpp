@@ -1,9 +1,7 @@
-// pip's arguments and requirements files, and conda's specifications.
-#include "core/base/pattern.h"
+// pip's arguments and requirements files.
 #include "core/base/strings.h"
 #include "core/knowledge/builds.h"
 #include "core/knowledge/indexes.h"
-#include "core/knowledge/releases.h"
 #include "core/plans/readers/readers.h"
 
 namespace gpuwhy::plans {
@@ -28,9 +26,9 @@ std::optional<Requirement> from_wheel(std::string address) {
 }
 
 bool bears_on_corrections(const std::string& package) {
-  return is_of_interest(package) || knowledge::tie_of(package, "python") != knowledge::Tie::kNone ||
-         std::ranges::any_of(knowledge::kFrameworks, [&](std::string_view framework) {
-           return knowledge::tie_of(package, framework) != knowledge::Tie::kNone;
+  return is_of_interest(package) || knowledge::is_tied_to_python(package) ||
+         std::ranges::any_of(knowledge::known_frameworks(), [&](const knowledge::KnownPackage* framework) {
+           return knowledge::tie_of(package, *framework) != knowledge::Tie::kNone;
          });
 }
 
@@ -83,8 +81,14 @@ void InstallReader::add_option(const PipOption& option, bool is_in_file) {
   order.has_no_index |= name == "no-index";
   order.has_hashes |= name == "require-hashes";
   order.has_unread_settings |= name == "config-file" && value != "/dev/null";
-  install_.upgrades |= name == "upgrade" || (name == "upgrade-package" && value.starts_with("torch"));
-  install_.reinstalls |= name == "force-reinstall" || (name == "reinstall-package" && value == "torch");
+  // Only a framework with companions is followed closely enough for an option on one package to matter.
+  const std::string package =
+      name.ends_with("-package") ? base::package_name(value.substr(0, value.find_first_of("=<>~!["))) : "";
+  const knowledge::KnownPackage& framework = knowledge::framework_with_builds_of(package);
+  const bool is_followed = !framework.companions.empty();
+  install_.upgrades |= name == "upgrade" || (name == "upgrade-package" && is_followed);
+  install_.reinstalls |=
+      name == "force-reinstall" || (name == "reinstall-package" && is_followed && package == framework.name);
   install_.skips_dependencies |= name == "no-deps";
   install_.is_dry_run |= name == "dry-run";
   install_.may_hold_back |= name == "exclude-newer" || (name == "resolution" && value != "highest");
@@ -166,36 +170,6 @@ void InstallReader::add_file(const SourceFile& file) {
     add_line(line, file.line_at(first),
              at == first ? facts::WrittenRequirement::Syntax::kLine : facts::WrittenRequirement::Syntax::kOther, find);
   }
-}
-
-void add_conda_package(const std::string& specification, const SourceLine& source_line, Draft& draft,
-                       Install& install) {
-  static const base::Regex form(R"(^(?:[\w/.-]+::)?([\w.-]+)\s*(?:==?\s*(\d+(?:\.\d+)*)[.*]*(?:[= ](\S+))?$)?)");
-  const auto match = form.find(specification);
-  if (!match) return;
-  install.order.installer = facts::InstallerRun::Installer::kConda;
-  const std::string name = base::package_name((*match)[1]);
-  const auto version = base::Version::parse((*match)[2]);
-  const std::string build = match->text(3);
-  if (name == "python") {
-    draft.python = version && base::contains(version->text(), ".") ? version : std::nullopt;
-    draft.plan.likely_python.reset();
-  }
-  if (name == "cpuonly" || name == "pytorch-cpu" || (name == "pytorch" && contains(build, "cpu")))
-    install.conda_build = "cpu";
-  const auto cuda = name == "pytorch" && contains(build, "_cuda")
-                        ? base::Version::parse(build.substr(build.find("_cuda") + 5))
-                        : version;
-  if (cuda && install.conda_build != "cpu" &&
-      (is_one_of(name, {"pytorch-cuda", "cudatoolkit"}) || (name == "pytorch" && contains(build, "_cuda"))))
-    install.conda_build = knowledge::build_tag_of(*cuda);
-  Requirement wanted{is_one_of(name, {"pytorch", "pytorch-cpu", "pytorch-gpu"}) ? "torch" : name};
-  // Only torch's builds are told apart by the packages beside them.
-  if (version && (wanted.name.starts_with("torch") || name == "cudatoolkit"))
-    wanted.bounds = {{"==", base::PackageVersion(*version)}};
-  if (!is_of_interest(wanted.name) || is_one_of(name, {"jax", "onnxruntime"})) return;
-  install.packages.push_back({wanted, source_line});
-  install.asks.push_back({wanted, "", facts::WrittenRequirement::Syntax::kOther, source_line.source});
 }
 
 std::vector<Draft> read_requirements(const SourceFile& file, Includes& includes) {

@@ -2,13 +2,31 @@
 
 #include "core/base/pattern.h"
 #include "core/base/strings.h"
+#include "core/knowledge/packages.h"
 
 namespace gpuwhy::plans {
 namespace {
 
+// It finds an install that may replace a framework.
+base::Regex framework_install_pattern() {
+  std::string names;
+  for (const knowledge::KnownPackage& package : knowledge::known_packages()) {
+    if (package.is_framework() || package.pip.pins_framework) names += package.name + "|";
+  }
+  return base::Regex(R"(\b(?:pip3?|conda|mamba) +install\b[^;&|\n]*(?:)" + names + " -r | --requirement)");
+}
+
+// The words of a command that starts several processes, which talk through shared memory.
+std::vector<std::string> words_of_many_processes() {
+  std::vector<std::string> words;
+  for (const knowledge::KnownPackage& package : knowledge::known_packages())
+    words.insert(words.end(), package.launchers.begin(), package.launchers.end());
+  words.insert(words.end(), {"num_workers", "num-workers", "accelerate launch"});
+  return words;
+}
+
 void note_start_up_install(const std::string& command, const SourceLine& source_line, Draft& draft) {
-  static const base::Regex install(
-      R"(\b(?:pip3?|conda|mamba) +install\b[^;&|\n]*(?:torch|tensorflow|jax|cupy|onnxruntime|vllm| -r | --requirement))");
+  static const base::Regex install = framework_install_pattern();
   draft.note_needs_in(command, source_line);
   if (!base::contains(command, "install") || !install.matches(command)) return;
   draft.doubt_packages();
@@ -52,11 +70,10 @@ void note_command(const SourceFile& file, const Yaml& command, Draft& draft) {
   note_start_up_install(whole, file.line_at(command.line), draft);
   if (base::contains(command.text, "LD_LIBRARY_PATH="))
     draft.set_variable("LD_LIBRARY_PATH", {kUnknown}, file.line_at(command.line));
-  for (const char* word :
-       {"torchrun", "torch.distributed", "deepspeed", "num_workers", "num-workers", "accelerate launch"}) {
+  static const auto words = words_of_many_processes();
+  for (const std::string& word : words) {
     if (base::contains(command.text, word))
-      draft.plan.needs_shared_memory = {std::string("its command has ") + word, "",
-                                        draft.cite(file.line_at(command.line))};
+      draft.plan.needs_shared_memory = {"its command has " + word, "", draft.cite(file.line_at(command.line))};
   }
 }
 

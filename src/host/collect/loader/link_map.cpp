@@ -75,7 +75,8 @@ void LinkMap::load_dependencies() {
   }
 }
 
-std::vector<facts::Gap> LinkMap::gaps(size_t first, bool (*is_of_interest)(std::string_view symbol)) const {
+std::vector<facts::Gap> LinkMap::gaps(size_t first,
+                                      const std::function<bool(std::string_view symbol)>& is_of_interest) const {
   std::vector<facts::Gap> gaps;
   // A library that is missing accounts for any number of symbols.
   const bool is_complete = std::ranges::none_of(objects_, [](const Object& object) {

@@ -39,7 +39,7 @@ class LinkMap {
   const std::deque<Object>& objects() const { return objects_; }
   const Object* find(std::string_view name) const;
   // The symbol versions, and the symbols of interest, that the objects from this one on need and nothing loaded has.
-  std::vector<facts::Gap> gaps(size_t first, bool (*is_of_interest)(std::string_view symbol)) const;
+  std::vector<facts::Gap> gaps(size_t first, const std::function<bool(std::string_view symbol)>& is_of_interest) const;
 
  private:
   Object& add(std::string name, Candidate candidate, const Object* loader);

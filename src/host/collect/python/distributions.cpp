@@ -1,15 +1,22 @@
 // Installed distributions, from their .dist-info and .egg-info folders.
 #include "core/base/strings.h"
-#include "core/knowledge/builds.h"
+#include "core/knowledge/packages.h"
 #include "host/collect/python/interpreter.h"
 
 namespace gpuwhy::collect {
 namespace {
 
 bool matters(std::string_view name) {
-  return !knowledge::framework_of(name).empty() ||
-         base::starts_with_any(name, {"jax-cuda", "nvidia-cu", "nvidia-nccl", "nvidia-nv"}) ||
-         base::is_one_of(name, {"jaxlib", "torchvision", "torchaudio", "xformers", "flash-attn", "vllm", "tf-nightly"});
+  return !knowledge::package_of(name).module.empty() ||
+         base::starts_with_any(name, {"nvidia-cu", "nvidia-nccl", "nvidia-nv"});
+}
+
+// True for a framework that has extensions, and for the other distributions that a framework is split into.
+bool is_built_against(const std::string& name) {
+  const knowledge::KnownPackage& package = knowledge::package_of(name);
+  return knowledge::fits_any(package.parts, name) || knowledge::fits_any(package.also_listed, name) ||
+         std::ranges::any_of(knowledge::known_packages(),
+                             [&](const knowledge::KnownPackage& other) { return other.extends == name; });
 }
 
 void read_requirements(const os::Root& root, const std::string& folder, Distribution& distribution) {
@@ -20,9 +27,8 @@ void read_requirements(const os::Root& root, const std::string& folder, Distribu
     const auto requirement = line.starts_with(kKey) ? base::Requirement::parse(line.substr(kKey.size())) : std::nullopt;
     if (!requirement) continue;
     distribution.requirements.push_back(*requirement);
-    const bool is_on_framework =
-        base::is_one_of(requirement->name, {"torch", "jaxlib"}) || requirement->name.ends_with("-pjrt");
-    if (is_on_framework && !requirement->bounds.empty() && !base::contains(requirement->marker, "extra"))
+    if (!requirement->bounds.empty() && !base::contains(requirement->marker, "extra") &&
+        is_built_against(requirement->name))
       distribution.package.requirements.push_back(requirement->text());
   }
 }

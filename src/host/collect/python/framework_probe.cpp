@@ -15,18 +15,12 @@ using facts::Result;
 os::Command command_for(const Prober& prober, const std::string& python, const ExaminedFramework& examined,
                         const facts::Change& change) {
   std::vector<std::string> arguments = examined.preparation;
-  arguments.insert(arguments.begin(), examined.framework.name);
+  arguments.insert(arguments.begin(), knowledge::package_named(examined.framework.name).module);
   os::Command command = python_command(python, arguments, changed(prober.environment(), change));
   command.raise_address_limit = change.raise_address_limit;
-  // Take little of a shared GPU's memory, write no caches, and say which library is missing.
-  for (const auto& [name, value] : {std::pair{"TF_FORCE_GPU_ALLOW_GROWTH", "true"},
-                                    {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"},
-                                    {"CUPY_CACHE_IN_MEMORY", "1"},
-                                    {"CUPY_CACHE_DIR", "/"},
-                                    {"KERAS_HOME", "/dev/null/keras"},
-                                    {"TF_CPP_MIN_LOG_LEVEL", "0"},
-                                    {"TF_CPP_VMODULE", "dso_loader=1"}}) {
-    command.environment[name] = value;
+  // Those of all packages, as one framework may import another.
+  for (const knowledge::KnownPackage& package : knowledge::known_packages()) {
+    for (const auto& [name, value] : package.variables.for_probe) command.environment[name] = value;
   }
   return command;
 }

@@ -1,20 +1,22 @@
-// Where each framework keeps its binaries and its build's description, and how it finds CUDA's libraries.
+// A Layout says where an installed package keeps its binaries, and how it finds CUDA's libraries.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "host/collect/python/interpreter.h"
+#include "core/knowledge/packages.h"
+#include "host/collect/python/site_packages.h"
 
 namespace gpuwhy::collect {
 
 // When a framework looks in NVIDIA's wheels by itself.
 enum class WheelSearch { kNever, kFirst, kLast, kOnRequest, kEverywhere };
 
-struct Companion {
+// An installed package that is built on the framework.
+struct Extension {
   std::string package;
   std::string module;
-  std::vector<std::string> extensions;
+  std::vector<std::string> files;
 };
 
 struct Layout {
@@ -23,9 +25,10 @@ struct Layout {
   std::vector<std::string> opens;  // names that the last of them opens while it runs
   std::vector<std::string> code;   // the files that hold its own kernels
   WheelSearch wheels = WheelSearch::kNever;
-  std::vector<Companion> companions;
+  std::vector<Extension> extensions;
 };
 
-std::vector<Layout> find_frameworks(const os::Root& root, const Interpreter& interpreter);
+// Empty if the package is not installed, or layouts/ has no reader for it.
+std::optional<Layout> read_layout(const knowledge::KnownPackage& package, const SitePackages& site);
 
 }  // namespace gpuwhy::collect

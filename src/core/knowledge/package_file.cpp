@@ -1,0 +1,110 @@
+// Reads one file of data/packages/.
+#include "core/base/requirement.h"
+#include "core/base/strings.h"
+#include "core/knowledge/data_file.h"
+#include "core/knowledge/packages.h"
+
+namespace gpuwhy::knowledge {
+namespace {
+
+std::optional<Version> version_at(const Entry& entry, std::string_view key) {
+  const std::string text = entry.text(key);
+  auto version = Version::parse(text);
+  if (version.value_or(Version()).text() != text) entry.refuse(key, "must be a dotted number");
+  return version;
+}
+
+KnownPackage::Variables read_variables(const Entry& entry) {
+  KnownPackage::Variables variables{entry.list("read"), entry.list("quotable")};
+  const Entry& values = entry.table("for_probe");
+  for (const std::string& name : values.keys()) variables.for_probe[name] = values.text(name);
+  return variables;
+}
+
+CudaChosenBy read_cuda_choice(const Entry& pip) {
+  const std::string choice = pip.text("cuda_chosen_by");
+  if (choice == "index") return CudaChosenBy::kIndex;
+  if (choice == "extra") return CudaChosenBy::kExtra;
+  if (choice == "name") return CudaChosenBy::kName;
+  if (!choice.empty() && choice != "release") pip.refuse("cuda_chosen_by", "must be release, index, extra or name");
+  return CudaChosenBy::kRelease;
+}
+
+KnownPackage::Pip read_pip(const Entry& entry) {
+  KnownPackage::Pip pip{.cuda_chosen_by = read_cuda_choice(entry),
+                        .cuda_of_plain_extra = version_at(entry, "cuda_of_plain_extra"),
+                        .uses_system_cuda = entry.flag("uses_system_cuda"),
+                        .pins_cuda_libraries = entry.flag("pins_cuda_libraries"),
+                        .keeps_other_distributions = entry.flag("keeps_other_distributions"),
+                        .pins_framework = entry.flag("pins_framework"),
+                        .takes_newest_framework = entry.flag("takes_newest_framework"),
+                        .is_compiled_at_install = entry.flag("is_compiled_at_install"),
+                        .tied_to_release = entry.regex("tied_to_release"),
+                        .tied_to_cuda = entry.regex("tied_to_cuda")};
+  const auto own = version_at(entry.table("stable_from"), "own");
+  const auto framework = version_at(entry.table("stable_from"), "framework");
+  if (own.has_value() != framework.has_value()) entry.refuse("stable_from", "needs both `own` and `framework`");
+  if (own && framework) pip.stable_from = {*own, *framework};
+  return pip;
+}
+
+void read_names(const Entry& file, KnownPackage& package) {
+  constexpr int kLastRank = 1000;
+  package.rank = base::includes(file.keys(), "rank") ? file.number("rank") : kLastRank;
+  package.distributions = file.list("distributions");
+  if (package.distributions.empty()) package.distributions = {package.name};
+  package.cpu_distributions = file.list("cpu_distributions");
+  package.parts = file.list("parts");
+  package.plugins = file.list("plugins");
+  if (!package.plugins.empty() && package.parts.empty()) file.refuse("plugins", "needs `parts`");
+  package.also_listed = file.list("also_listed");
+  package.module = file.text("module");
+  package.extends = file.text("extends");
+  package.companions = file.list("companions");
+  package.launchers = file.list("launchers");
+  package.sites = file.list("sites");
+}
+
+void read_sections(const Entry& file, KnownPackage& package) {
+  package.variables = read_variables(file.table("variables"));
+  const Entry& binaries = file.table("binaries");
+  package.binaries = {binaries.text("extensions"), binaries.list("libraries"), binaries.list("symbols"),
+                      binaries.text("preload_call")};
+  const Entry& text = file.table("text");
+  package.text = {text.text("name"), text.list("aliases"), text.text("bare_version"), text.text("build")};
+  package.pip = read_pip(file.table("pip"));
+  const Entry& index = file.table("index");
+  package.index = {index.text("address"), index.regex("pattern"), index.flag("has_uv_backend"),
+                   version_at(index, "tags_from")};
+  if (package.has_index_for_each_cuda() && (!base::contains(package.index.address, "://") || !package.index.pattern))
+    file.refuse("index", "needs an `address` and a `pattern`, as the index chooses the CUDA");
+  package.conda = {file.table("conda").text("name"), file.table("conda").flag("picks_build")};
+  package.image = {file.table("image").text("ngc_name"), version_at(file.table("image"), "has_conda_before")};
+  const Entry& builds = file.table("builds");
+  package.builds = {builds.flag("lists_every_patch"), version_at(builds, "needs_numpy_1_before"),
+                    version_at(builds, "pins_cudnn_before")};
+}
+
+}  // namespace
+
+KnownPackage parse_package(const Embedded& file) {
+  constexpr std::string_view kTableStart = "\ntable = '''\n";
+  constexpr std::string_view kTableEnd = "'''\n";
+  // The table is most of the file and is seldom needed, so the TOML parser never sees it.
+  const size_t start = file.bytes.ends_with(kTableEnd) ? file.bytes.find(kTableStart) : std::string_view::npos;
+  const std::string_view name = base::file_name(file.name);
+  KnownPackage package{base::package_name(name.substr(0, name.rfind('.')))};
+  read_document({file.name, file.bytes.substr(0, start)}, [&](const Entry& document) {
+    if (base::includes(document.table("builds").keys(), "table"))
+      document.refuse("builds.table", "must end the file, between two lines that end in '''");
+    read_names(document, package);
+    read_sections(document, package);
+  });
+  if (start != std::string_view::npos) {
+    const std::string_view rest = file.bytes.substr(start + kTableStart.size());
+    package.builds.table = {file.name, rest.substr(0, rest.size() - kTableEnd.size())};
+  }
+  return package;
+}
+
+}  // namespace gpuwhy::knowledge
