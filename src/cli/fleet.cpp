@@ -10,7 +10,7 @@
 #include "cli/subject.h"
 #include "core/base/strings.h"
 #include "core/explain/snapshot_catcher.h"
-#include "core/facts/secrets.h"
+#include "core/knowledge/secrets.h"
 #include "core/report/escape.h"
 #include "core/report/machines.h"
 #include "core/text/reader.h"
@@ -67,7 +67,7 @@ NodeVerdict from_messages(const std::string& node, const std::string& messages) 
   const bool is_images = !verdict.cause.empty() && knowledge::cause(verdict.cause).may_come_from_image;
   return verdict.state == NodeState::kFault && !is_images
              ? verdict
-             : NodeVerdict{node, NodeState::kUnreachable, "", facts::without_secrets(messages)};
+             : NodeVerdict{node, NodeState::kUnreachable, "", knowledge::without_secrets(messages)};
 }
 
 NodeVerdict judge(const std::string& node, const fleet::VisitResult& answer, const std::string& folder,

@@ -1,7 +1,7 @@
 // What is kept of a user's line, and the small readers that take such lines apart.
 #include <rapidcheck.h>
 
-#include "core/facts/secrets.h"
+#include "core/knowledge/secrets.h"
 #include "core/text/formats/container_command.h"
 #include "core/text/formats/scontrol.h"
 #include "support.h"
@@ -19,7 +19,7 @@ TEST(Secrets, MessagesStayAsTheyAre) {
                            "CUDA_ERROR_NO_DEVICE: no CUDA-capable device is detected", "pip install torch==2.1.2",
                            "see https://pytorch.org/get-started/locally/", "CUDA_VISIBLE_DEVICES=0,1 srun --gres=gpu:2",
                            "/usr/bin/ld: cannot find -lcuda", "cuInit failed with code=100 -> False"}) {
-    EXPECT_EQ(facts::without_secrets(line), line);
+    EXPECT_EQ(knowledge::without_secrets(line), line);
   }
 }
 
@@ -29,7 +29,7 @@ TEST(Secrets, NoValueOfAnUnknownVariableIsLeft) {
     const std::string setting = *rc::gen::element<std::string>("-e db=", "DB=", "--env DB=", "--name ");
     const std::string line = "docker run " + setting + base::shell_word(value) + " --rm image";
     const std::string start = "docker run " + setting + "...";
-    RC_ASSERT(base::is_one_of(facts::without_secrets(line), {start + " --rm image", start + " image", start}));
+    RC_ASSERT(base::is_one_of(knowledge::without_secrets(line), {start + " --rm image", start + " image", start}));
   }));
 }
 
@@ -38,7 +38,7 @@ TEST(Secrets, SpansAreInOrderAndWithinAnyLine) {
     const std::string line = text_of_pieces(
         {" ", "'", "\"", "\\", "=", ":", "@", "/", "?", "://", "-e", "-p", "--x", "AB", "key", "Bearer"});
     size_t done = 0;
-    for (const facts::Span& span : facts::private_spans(line)) {
+    for (const knowledge::Span& span : knowledge::private_spans(line)) {
       RC_ASSERT(done <= span.begin && span.begin < span.end && span.end <= line.size());
       done = span.end;
     }

@@ -44,8 +44,8 @@ struct ActionWords {
     return {{"Install the last cuDNN for this GPU.", install_command(platform, {compat::kCudnnForOldGpus})}};
   }
 
-  Fixes operator()(action::PreloadLibraries) const {
-    return {{fmt::format("Call {} before the first session, or it will use the CPU.", facts::kPreloadedOnRequest)}};
+  Fixes operator()(const action::PreloadLibraries& it) const {
+    return {{fmt::format("Call {} before the first session, or it will use the CPU.", it.call)}};
   }
 
   Fixes operator()(action::CreateDeviceNodes) const {

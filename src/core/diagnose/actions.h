@@ -26,7 +26,9 @@ struct ReplaceBuild {
   facts::Package installed;
 };
 struct HoldBackCudnn {};
-struct PreloadLibraries {};
+struct PreloadLibraries {
+  std::string call;
+};
 
 // These change the system.
 struct CreateDeviceNodes {};
@@ -71,7 +73,9 @@ struct KeepDriverFolder {
 };
 struct RemoveStubLink {};
 struct RemoveDriverPackages {};
-struct AskForFrameworkOnce {};
+struct AskForFrameworkOnce {
+  std::string framework;
+};
 struct TakeImageForDriver {
   base::Version newest_cuda;
 };

@@ -56,13 +56,4 @@ const Gpu* Facts::gpu_with_ordinal(int ordinal) const {
   return found == hardware.gpus.end() ? nullptr : &*found;
 }
 
-bool Facts::is_unused_cpu_build(const Framework& framework) const {
-  const auto is_equipped = [](const Framework& other) {
-    // These two come without CUDA's libraries unless asked, and then use the CPU.
-    const bool falls_back = base::is_one_of(other.name, {"tensorflow", "onnxruntime"});
-    return other.has_cuda && !(falls_back && std::ranges::any_of(other.dependencies, &Dependency::is_missing));
-  };
-  return !is_equipped(framework) && std::ranges::any_of(software.frameworks, is_equipped);
-}
-
 }  // namespace gpuwhy::facts

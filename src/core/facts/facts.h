@@ -126,8 +126,6 @@ struct Facts {
   // The value of an environment variable that is known to be set.
   std::optional<std::string> variable(std::string_view name) const;
   const Gpu* gpu_with_ordinal(int ordinal) const;
-  // True for a framework that was installed without CUDA beside one that has it: it is probably not the one in use.
-  bool is_unused_cpu_build(const Framework& framework) const;
 };
 
 }  // namespace gpuwhy::facts

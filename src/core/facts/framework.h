@@ -32,9 +32,6 @@ struct Dependency {
   bool is_missing() const { return path.empty(); }
 };
 
-// The `found_by` of what ONNX Runtime finds only if the program asks for it.
-inline constexpr const char* kPreloadedOnRequest = "onnxruntime.preload_dlls()";
-
 // A symbol, a symbol version or a library that a file needs and that nothing loaded with it has.
 struct Gap {
   std::string needed_by;
@@ -44,7 +41,7 @@ struct Gap {
 };
 
 struct Framework {
-  std::string name;  // torch, tensorflow, jax, cupy or onnxruntime; or a program's path
+  std::string name;  // that of its file in data/packages/, or a program's path
   bool is_program = false;
   std::optional<Package> package;
   bool has_cuda = true;

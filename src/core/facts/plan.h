@@ -30,7 +30,7 @@ struct BaseImage {
   Origin origin;
 };
 
-// Something that a line does: installing a system package, linking a stub, replacing torch.
+// Something that a line does: installing a system package, linking a stub, replacing a framework.
 struct PlanStep {
   std::string subject;
   std::string detail;

@@ -51,6 +51,7 @@ KnownPackage::Pip read_pip(const Entry& entry) {
 void read_names(const Entry& file, KnownPackage& package) {
   constexpr int kLastRank = 1000;
   package.rank = base::includes(file.keys(), "rank") ? file.number("rank") : kLastRank;
+  package.title = file.text("title").empty() ? package.name : file.text("title");
   package.distributions = file.list("distributions");
   if (package.distributions.empty()) package.distributions = {package.name};
   package.cpu_distributions = file.list("cpu_distributions");
@@ -63,15 +64,18 @@ void read_names(const Entry& file, KnownPackage& package) {
   package.companions = file.list("companions");
   package.launchers = file.list("launchers");
   package.sites = file.list("sites");
+  package.public_indexes = file.list("public_indexes");
 }
 
 void read_sections(const Entry& file, KnownPackage& package) {
   package.variables = read_variables(file.table("variables"));
   const Entry& binaries = file.table("binaries");
-  package.binaries = {binaries.text("extensions"), binaries.list("libraries"), binaries.list("symbols"),
-                      binaries.text("preload_call")};
+  package.binaries = {binaries.text("extensions"),  binaries.list("libraries"),
+                      binaries.list("symbols"),     binaries.text("preload_call"),
+                      binaries.flag("checks_nvcc"), binaries.flag("compiles_its_kernels")};
   const Entry& text = file.table("text");
-  package.text = {text.text("name"), text.list("aliases"), text.text("bare_version"), text.text("build")};
+  package.text = {text.text("name"), text.list("aliases"), text.text("bare_version"), text.text("build"),
+                  text.text("image")};
   package.pip = read_pip(file.table("pip"));
   const Entry& index = file.table("index");
   package.index = {index.text("address"), index.regex("pattern"), index.flag("has_uv_backend"),
@@ -82,7 +86,8 @@ void read_sections(const Entry& file, KnownPackage& package) {
   package.image = {file.table("image").text("ngc_name"), version_at(file.table("image"), "has_conda_before")};
   const Entry& builds = file.table("builds");
   package.builds = {builds.flag("lists_every_patch"), version_at(builds, "needs_numpy_1_before"),
-                    version_at(builds, "pins_cudnn_before")};
+                    version_at(builds, "pins_cudnn_before"), version_at(builds, "has_cuda_on_windows_before"),
+                    builds.flag("is_guessed_from_version")};
 }
 
 }  // namespace

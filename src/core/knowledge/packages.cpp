@@ -93,6 +93,15 @@ bool names_a_framework(std::string_view text) {
                              [&](const KnownPackage* framework) { return base::contains(text, framework->name); });
 }
 
+bool is_unused_cpu_build(const facts::Framework& framework, const facts::Facts& facts) {
+  const auto is_equipped = [](const facts::Framework& other) {
+    const bool falls_back = std::ranges::any_of(other.dependencies, &facts::Dependency::is_missing) &&
+                            package_named(other.name).pip.uses_system_cuda;
+    return other.has_cuda && !falls_back;
+  };
+  return !is_equipped(framework) && std::ranges::any_of(facts.software.frameworks, is_equipped);
+}
+
 Tie tie_of(std::string_view distribution, const KnownPackage& framework) {
   const auto fits = [&](const std::optional<base::Regex>& names) { return names && names->matches(distribution); };
   return fits(framework.pip.tied_to_cuda)      ? Tie::kToBuild

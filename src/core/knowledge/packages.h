@@ -9,7 +9,7 @@
 
 #include "core/base/embedded.h"
 #include "core/base/pattern.h"
-#include "core/base/version.h"
+#include "core/facts/facts.h"
 
 namespace gpuwhy::knowledge {
 
@@ -35,10 +35,12 @@ struct KnownPackage {
   };
 
   struct Binaries {
-    std::string extensions;    // a glob for the files of an extension that link to its framework
-    Names libraries;           // how the names of a framework's libraries start
-    Names symbols;             // how the symbols start that extensions take from them
-    std::string preload_call;  // of its module; it finds NVIDIA's wheels only after that
+    std::string extensions;             // a glob for the files of an extension that link to its framework
+    Names libraries;                    // how the names of a framework's libraries start
+    Names symbols;                      // how the symbols start that extensions take from them
+    std::string preload_call;           // of its module; it finds NVIDIA's wheels only after that
+    bool checks_nvcc = false;           // it builds no extension with an nvcc of another major release
+    bool compiles_its_kernels = false;  // while it runs, with its own toolkit, whose code an older driver may refuse
   };
 
   // These are patterns, as those of signs are.
@@ -47,6 +49,7 @@ struct KnownPackage {
     Names aliases;             // what `name` also matches, and means the package itself
     std::string bare_version;  // a version and its "+tag", which only this package prints so
     std::string build;         // catches a tag such as "cu121", or CUDA's major release
+    std::string image;         // the name of one of its images; it catches the CUDA release
   };
 
   struct Pip {
@@ -91,11 +94,14 @@ struct KnownPackage {
     bool lists_every_patch = false;  // otherwise the last patch release stands for the others
     std::optional<Version> needs_numpy_1_before;
     std::optional<Version> pins_cudnn_before;
-    Embedded table;  // not yet parsed; see builds.h
+    std::optional<Version> has_cuda_on_windows_before;
+    bool is_guessed_from_version = false;  // where a text names only the version, the build is taken to be PyPI's
+    Embedded table;                        // not yet parsed; see builds.h
   };
 
-  std::string name;  // of its file
-  int rank = 0;      // lower ones are named and tried first
+  std::string name;   // of its file
+  std::string title;  // in a sentence; by default its name
+  int rank = 0;       // lower ones are named and tried first
 
   // These are names of distributions, in which one * stands for any text.
   Names distributions;      // by default its name
@@ -107,8 +113,9 @@ struct KnownPackage {
   std::string module;  // to import; a report on a machine lists only packages that have one
   std::string extends;
   Names companions;
-  Names launchers;  // commands and modules that start a process for each GPU
-  Names sites;      // whose addresses a report may quote in full
+  Names launchers;       // commands and modules that start a process for each GPU
+  Names sites;           // whose addresses a report may quote in full
+  Names public_indexes;  // addresses without a scheme, below which a corrected line shows the whole path
 
   Variables variables;
   Binaries binaries;
@@ -150,6 +157,9 @@ bool is_launcher(std::string_view command);
 bool fits_any(const KnownPackage::Names& names, std::string_view distribution);
 // True if the name of a framework stands anywhere in the text.
 bool names_a_framework(std::string_view text);
+
+// True for a framework that was installed without CUDA beside one that has it: it is probably not the one in use.
+bool is_unused_cpu_build(const facts::Framework& framework, const facts::Facts& facts);
 
 // A pin on such a package may stand in the way of another release of the framework, or even of another build.
 enum class Tie { kNone, kToRelease, kToBuild };

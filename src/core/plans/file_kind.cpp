@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/base/strings.h"
+#include "core/knowledge/packages.h"
 
 namespace gpuwhy::plans {
 
@@ -35,7 +36,9 @@ FileKind kind_by_content(const SourceFile& file) {
   if (has_line({"apiversion:", "\"apiversion\"", "services:", "dependencies:"})) return FileKind::kYaml;
   if (has_line({"[project]", "[tool."})) return FileKind::kPyproject;
   if (has_line({"from "}) && !contains(file.text(), " import ")) return FileKind::kDockerfile;
-  return file.name().ends_with(".txt") || has_line({"torch", "tensorflow", "jax", "-r ", "--"})
+  const auto is_listed = [&](const knowledge::KnownPackage* framework) { return has_line({framework->name}); };
+  return file.name().ends_with(".txt") || has_line({"-r ", "--"}) ||
+                 std::ranges::any_of(knowledge::known_frameworks(), is_listed)
              ? FileKind::kRequirements
              : FileKind::kNone;
 }
@@ -48,7 +51,7 @@ bool may_hold_plan(FileKind kind, const std::function<std::string()>& bytes) {
   if (kind == FileKind::kScript) return contains(text, "#SBATCH");
   return (contains(text, "containers:") && contains(text, "apiVersion")) ||
          (contains(text, "services:") && !contains(text, "jobs:")) ||
-         (contains(text, "dependencies:") && base::contains_any(text, {"torch", "tensorflow", "jax", "cupy", "onnx"}));
+         (contains(text, "dependencies:") && knowledge::names_a_framework(text));
 }
 
 }  // namespace gpuwhy::plans

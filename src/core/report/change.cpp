@@ -5,7 +5,8 @@
 
 #include "core/base/pattern.h"
 #include "core/base/strings.h"
-#include "core/facts/secrets.h"
+#include "core/knowledge/packages.h"
+#include "core/knowledge/secrets.h"
 
 namespace gpuwhy::report {
 namespace {
@@ -19,10 +20,22 @@ struct LineWord {
   std::string_view text;
 };
 
+// The packages' public indexes as alternatives of a regex, each with a "|" before it.
+std::string public_index_pattern(bool is_host_enough) {
+  std::string pattern;
+  for (const knowledge::KnownPackage& package : knowledge::known_packages()) {
+    for (const std::string& address : package.public_indexes)
+      pattern +=
+          "|" +
+          base::join(base::split(address.substr(0, is_host_enough ? address.find('/') : address.size()), '.'), "\\.");
+  }
+  return pattern;
+}
+
 // Its password and its query may hold what elsewhere ends a word.
 size_t end_of_url(std::string_view line, size_t at) {
-  static const Regex of_build(
-      R"(^(://(?:[\w./-]+/(?:cu\d+|cpu)/?|(?:download\.pytorch\.org|storage\.googleapis\.com)/[\w./-]*))[;|)&,])");
+  static const Regex of_build(R"(^(://(?:[\w./-]+/(?:cu\d+|cpu)/?|(?:pypi\.org)" + public_index_pattern(true) +
+                              R"()/[\w./-]*))[;|)&,])");
   static const Regex ending(R"(&&|["'][,\]}])");
   const std::string_view rest = line.substr(at, line.find_first_of(" \t\n", at) - at);
   if (const auto index = of_build.find(rest)) return at + (*index)[1].size();
@@ -54,9 +67,8 @@ std::vector<LineWord> words_of_line(std::string_view line) {
 
 // A private index may have its token anywhere but in its host and in the name of a build.
 std::string shown_url(std::string_view word) {
-  static const Regex is_public(
-      R"(^(?:[\w-]+=)?https://(?:download\.pytorch\.org|pypi\.org|pypi\.(?:ngc\.)?nvidia\.com|storage\.googleapis\.com/jax-releases)"
-      R"(|aiinfra\.pkgs\.visualstudio\.com/PublicPackages)(?:/[\w./+%-]*)?$)");
+  static const Regex is_public(R"(^(?:[\w-]+=)?https://(?:pypi\.org|pypi\.(?:ngc\.)?nvidia\.com)" +
+                               public_index_pattern(false) + R"()(?:/[\w./+%-]*)?$)");
   static const Regex parts(
       R"(^((?:--[a-z-]+=|(?:PIP|UV)_\w+=)?(?:git\+)?https?://)(.*@)?([a-z0-9-]+(?:\.[a-z0-9-]+)+(?::\d+)?)(/[^@]*?)??(/(?:cu\d{2,3}|cpu)/?)?$)");
   if (is_public.matches(word)) return std::string(word);
@@ -66,18 +78,26 @@ std::string shown_url(std::string_view word) {
          url->text(5);
 }
 
+// Whole names only: what a * stands for might be anything.
+bool is_known_package(std::string_view word) {
+  const std::string name = base::lower(word);
+  const knowledge::KnownPackage& package = knowledge::package_of(name);
+  return knowledge::is_companion(name) ||
+         (package.is_framework() && (package.name == name || base::includes(package.parts, name)));
+}
+
 bool is_harmless_anywhere(std::string_view word) {
   static const Regex syntax(
       R"(^(?:from|as|run|env|arg|sbatch|sudo|export|-|\\|=|:|install|uv|(?:[\w./-]*/)?(?:pip|python)[\d.]*|conda|mamba|apt|apt-get)"
       R"(|update|venv|dependencies|(?-i:-[mryUq])|--(?:no-cache-dir|no-cache|no-deps|no-install-recommends|upgrade|user|pre|system|quiet)"
       R"(|break-system-packages|force-reinstall|index-url|extra-index-url|find-links|index-strategy|exclusive)|-[if])$)");
   static const Regex about_gpus(
-      R"(^(?:torch(?:vision|audio)?|tensorflow|jax(?:lib)?|and-cuda|cuda\d*|nvidia|gpu|all|compute|utility|video|graphics)"
+      R"(^(?:and-cuda|cuda\d*|nvidia|gpu|all|compute|utility|video|graphics)"
       R"(|(?:resources|limits|requests|claims|deploy|reservations|devices|capabilities|environment|env|value):)"
       R"(|(?:PIP|UV)_BREAK_SYSTEM_PACKAGES=1|DEBIAN_FRONTEND=noninteractive)$)");
   static const Regex pin(
       R"(^(?:[a-z][\w.-]*)?(?:[=<>~!]=|[<>])\d+(?:\.[\d*]+)+(?:\+(?:cu\d+|cpu))?$|^(?:[a-z][\w.-]*)?[<>]=?\d\d?$)");
-  return syntax.matches(word) || about_gpus.matches(word) || pin.matches(word);
+  return is_known_package(word) || syntax.matches(word) || about_gpus.matches(word) || pin.matches(word);
 }
 
 // The variables, keys and options whose values are no secret.
@@ -128,7 +148,7 @@ class WordFilter {
     static const Regex number(R"(^\d[\d:-]{0,9}$)");
     static const Regex package(R"(^(?-i:[a-z][a-z0-9._-]*)$)");
     if (is_first_ && key.matches(word.text)) return true;
-    if (is_among_packages_ && package.matches(word.text)) return facts::private_spans(word.text).empty();
+    if (is_among_packages_ && package.matches(word.text)) return knowledge::private_spans(word.text).empty();
     if (before_.ends_with('=') && base::contains(word.gap, " ")) return false;
     // Other programs have other uses for Slurm's short options.
     return is_open_setting(before_) && !base::contains(word.gap, ",") &&

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "core/base/strings.h"
+#include "core/diagnose/case/build.h"
 #include "core/diagnose/case/describe.h"
 #include "core/diagnose/case/situation.h"
+#include "core/knowledge/packages.h"
 
 namespace gpuwhy::report {
 namespace {
@@ -83,7 +85,7 @@ Line device(const advice::Situation& seen) {
 Line libraries(const advice::Situation& seen) {
   std::vector<std::string> found;
   for (const facts::Framework& framework : seen.facts.software.frameworks) {
-    if (seen.facts.is_unused_cpu_build(framework)) continue;
+    if (knowledge::is_unused_cpu_build(framework, seen.facts)) continue;
     for (const facts::Dependency& dependency : framework.dependencies) {
       if (dependency.is_missing() && !framework.works()) return {Mark::kFail, dependency.soname + " not found"};
       const std::string name = diagnose::describe(dependency);
@@ -103,7 +105,8 @@ Line frameworks(const advice::Situation& seen) {
   std::vector<std::string> parts;
   for (const facts::Framework& framework : seen.facts.software.frameworks) {
     const bool is_without = !framework.has_cuda && !framework.is_program;
-    const bool fails = framework.failure() != nullptr || (is_without && !seen.facts.is_unused_cpu_build(framework));
+    const bool fails =
+        framework.failure() != nullptr || (is_without && !knowledge::is_unused_cpu_build(framework, seen.facts));
     mark = fails || mark == Mark::kFail ? Mark::kFail : framework.works() ? Mark::kOk : mark;
     parts.push_back(framework.title() + (framework.failure() != nullptr
                                              ? ": " + diagnose::describe(*framework.failure())
@@ -131,10 +134,9 @@ std::string what_was_read(const advice::Facts& facts) {
   std::vector<std::string> parts;
   if (!seen.gpus().empty()) parts.push_back(diagnose::describe_gpus(seen.gpus()));
   if (const auto driver = seen.driver(); driver.is_known()) parts.push_back("driver " + driver.value.text());
-  for (const char* name : {"torch", "tensorflow", "jax"}) {
-    if (const auto* package = seen.package(name)) {
-      parts.push_back(package->title());
-    }
+  for (const knowledge::KnownPackage* framework : knowledge::known_frameworks()) {
+    const auto* package = seen.package(framework->name);
+    if (package != nullptr && diagnose::has_own_sign(framework->name)) parts.push_back(package->title());
   }
   if (const auto nvcc = seen.get(facts.software.toolkit_version); nvcc.is_known())
     parts.push_back("toolkit " + nvcc.value.text());

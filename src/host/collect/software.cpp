@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/knowledge/packages.h"
 #include "host/collect/machine/collectors.h"
 
 namespace gpuwhy::collect {
@@ -13,7 +14,7 @@ Software::Software(const os::Root& root, Subject subject, Prober& prober)
 
 bool Software::is_worth_running(const Facts& facts, const facts::Framework& framework) const {
   return subject_.runs_frameworks && framework.has_cuda && !framework.is_program &&
-         !facts.is_unused_cpu_build(framework);
+         !knowledge::is_unused_cpu_build(framework, facts);
 }
 
 ProgramPaths Software::examine(Facts& facts) {

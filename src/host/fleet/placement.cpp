@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/strings.h"
-#include "core/facts/secrets.h"
+#include "core/knowledge/secrets.h"
 #include "host/fleet/containers.h"
 #include "host/fleet/gpu_nodes.h"
 #include "host/fleet/node_choice.h"
@@ -19,7 +19,7 @@ facts::Sign sign_from(const char* source, const char* id, const std::string& tex
 }
 
 facts::Sign quoting(const char* source, const char* id, const std::string& message) {
-  return sign_from(source, id, facts::without_secrets(message));
+  return sign_from(source, id, knowledge::without_secrets(message));
 }
 
 bool wants_gpu(const Json& pod) { return !gpu_requests(pod).empty() || has_claims(pod); }

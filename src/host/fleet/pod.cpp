@@ -5,8 +5,8 @@
 #include "core/base/strings.h"
 #include "core/explain/program_log.h"
 #include "core/explain/snapshot_catcher.h"
-#include "core/facts/secrets.h"
 #include "core/facts/snapshot.h"
+#include "core/knowledge/secrets.h"
 #include "core/knowledge/signs.h"
 #include "core/plans/plans.h"
 #include "core/text/reader.h"
@@ -171,7 +171,7 @@ class Examination {
   std::string why_not_running(const Json& scheduled) const {
     constexpr size_t kLongest = 300;
     if (const Words said = base::words(text_at(scheduled, {"message"}), "\n"); !said.empty())
-      return facts::without_secrets(said.front()).substr(0, kLongest);
+      return knowledge::without_secrets(said.front()).substr(0, kLongest);
     const std::string reason = text_at(pod_, {"status", "reason"});
     return reason.empty() ? text_at(status_, {"state", "waiting", "reason"}) : reason;
   }

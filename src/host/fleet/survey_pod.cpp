@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "core/base/strings.h"
-#include "core/facts/secrets.h"
+#include "core/knowledge/secrets.h"
 
 namespace gpuwhy::fleet {
 namespace {
@@ -26,7 +26,7 @@ std::optional<VisitResult> failure_to_start(const Json& pod) {
   const Kind refused = text_at(scheduled, {"status"}) == "False" ? Kind::kUnreachable : Kind::kMessages;
   if (!refusal.empty()) {
     const Kind kind = is_full ? Kind::kBusy : refused;
-    return VisitResult{kind, kind == Kind::kMessages ? refusal : facts::without_secrets(refusal)};
+    return VisitResult{kind, kind == Kind::kMessages ? refusal : knowledge::without_secrets(refusal)};
   }
   const std::string waiting = text_at(state, {"waiting", "reason"});
   if (contains_any(waiting, {"Err", "BackOff", "Invalid"}))

@@ -11,7 +11,7 @@
 #include <cstring>
 
 #include "core/base/strings.h"
-#include "core/facts/secrets.h"
+#include "core/knowledge/secrets.h"
 #include "host/os/process.h"
 
 namespace gpuwhy::fleet {
@@ -86,7 +86,7 @@ std::string ToolResult::reason() const {
   });
   return was_ended       ? "no answer in time"
          : lines.empty() ? "exit status " + std::to_string(status)
-                         : facts::without_secrets(lines.back()).substr(0, kLongest);
+                         : knowledge::without_secrets(lines.back()).substr(0, kLongest);
 }
 
 ToolResult run_tool(const Words& command, const Limit& limit, std::string_view input, Input kind) {

@@ -71,6 +71,8 @@ class BuildChanger {
   }
 
  private:
+  bool has_own_indexes() const { return build_.package().has_index_for_each_cuda(); }
+
   bool is_here(const WrittenRequirement& ask) const {
     return ask.source == place_ && ask.order.get() == &order_ && version_with(build_, ask.requirement.name);
   }
@@ -84,39 +86,39 @@ class BuildChanger {
   // A later line takes a companion from the index of another build.
   bool brings_other_build(const WrittenRequirement& ask) const {
     const auto is_others = [&](const PackageSource& source) {
-      const std::string tag = knowledge::index_at(source.address, "torch").tag;
+      const std::string tag = knowledge::index_at(source.address, build_.framework).tag;
       return !tag.empty() && tag != build_tag();
     };
     return !keeps_build_ && ask.order.get() != &order_ && knowledge::is_companion(ask.requirement.name) &&
-           build_.framework == "torch" && !is_asked(ask.requirement.name) &&
-           std::ranges::any_of(ask.order->sources, is_others);
+           has_own_indexes() && !is_asked(ask.requirement.name) && std::ranges::any_of(ask.order->sources, is_others);
   }
 
   std::string build_tag() const { return keeps_build_ ? installed_.build : knowledge::build_tag_of(build_.cuda); }
 
-  // PyTorch's own index is turned to the new build where it stands. No other source is ever touched.
+  // The framework's own index is turned to the new build where it stands. No other source is ever touched.
   bool choose_sources() {
     if (keeps_build_) return true;
     bool has_own = false;
     bool has_rival = false;
     for (const PackageSource& source : order_.sources) {
       const bool is_backend = source.role == PackageSource::Role::kBackend;
-      const auto index =
-          knowledge::index_at(is_backend ? build_.package().index.address + source.address : source.address, "torch");
-      if (build_.framework != "torch") {
+      const auto index = knowledge::index_at(
+          is_backend ? build_.package().index.address + source.address : source.address, build_.framework);
+      if (!has_own_indexes()) {
         has_own |= build_.index.ends_with(source.address);
       } else if (index.tag.empty() || source.address.ends_with(".html")) {
-        // PyTorch's old pages are no longer added to.
+        // Its old pages are no longer added to.
         has_rival |= !index.tag.empty() || index.holds == knowledge::Index::Holds::kOtherBuilds;
       } else {
         has_own |= index.holds == knowledge::Index::Holds::kOneBuild;
         turn(source, index.tag);
       }
     }
-    if (build_.framework == "torch" && (has_own || has_rival || !build_.tag.empty())) tag_ = build_tag();
+    if (has_own_indexes() && (has_own || has_rival || !build_.tag.empty())) tag_ = build_tag();
     needs_index_ = !has_own && (!tag_.empty() || !build_.index.empty());
-    // Before that, the build that PyPI has carries no tag on PyTorch's index either.
-    const bool has_no_such_tag = !tag_.empty() && build_.tag.empty() && build_.version.release() < Version(1, 8);
+    // Before that, the build that PyPI has carries no tag on the framework's own index either.
+    const bool has_no_such_tag =
+        !tag_.empty() && build_.tag.empty() && build_.version.number() < build_.package().index.tags_from;
     return !order_.has_no_index && !has_no_such_tag;
   }
 
@@ -134,7 +136,8 @@ class BuildChanger {
   std::string pinned(Requirement wanted, const PackageVersion& version, const std::string& tag) const {
     // A project's index settles the build, and a tag would not hold on the other systems that it is locked for.
     const bool has_tag = order_.installer != facts::InstallerRun::Installer::kProject &&
-                         (wanted.name != "torchaudio" || version.release() >= Version(0, 10));
+                         (!knowledge::is_companion(wanted.name) ||
+                          version.number() >= knowledge::package_named(wanted.name).index.tags_from);
     wanted.bounds = {{"==", version.with_local(has_tag ? tag : "")}};
     return wanted.text();
   }
@@ -143,8 +146,7 @@ class BuildChanger {
     const Requirement& asked = ask.requirement;
     const PackageVersion version = version_with(build_, asked.name).value_or(PackageVersion());
     const bool is_companion = knowledge::is_companion(asked.name);
-    if (keeps_build_ && build_.framework == "torch" &&
-        (!is_companion || !stands_against(asked, installed_, build_, build_tag())))
+    if (keeps_build_ && has_own_indexes() && (!is_companion || !stands_against(asked, installed_, build_, build_tag())))
       return;
     Requirement wanted = is_companion ? Requirement{asked.name} : build_.requirement;
     for (const std::string& extra : asked.extras) {
@@ -159,7 +161,7 @@ class BuildChanger {
     // The installer would keep a companion that an earlier line brought, and choose any build of the framework itself.
     for (const facts::Package& package : seen_.facts.software.packages) {
       const auto version = version_with(build_, package.name);
-      if (version && !keeps_build_ && build_.framework == "torch" && !is_asked(package.name))
+      if (version && !keeps_build_ && has_own_indexes() && !is_asked(package.name))
         edit_.added_requirements.push_back(pinned({package.name}, *version, tag_));
     }
     const auto arguments =
@@ -178,7 +180,7 @@ class BuildChanger {
   // An extra index is asked for every package. That is harmless only where PyPI is asked too, and by pip's rule:
   // uv would take all that it can from there. A page of links offers the one package and no other.
   void add_index() {
-    if (build_.framework != "torch") {
+    if (!has_own_indexes()) {
       const auto [option, address] = base::first_word(build_.index);
       edit_.added_options.emplace_back(option, address);
       return;
@@ -187,8 +189,10 @@ class BuildChanger {
         order_.installer == facts::InstallerRun::Installer::kPip && !order_.has_unread_settings &&
         std::ranges::find(order_.sources, PackageSource::Role::kMain, &PackageSource::role) == order_.sources.end();
     if (is_open) edit_.added_options.emplace_back("--extra-index-url", build_.package().index.address + tag_);
-    for (const std::string package : {"torch", "torchvision", "torchaudio"}) {
-      if (!is_open && (package == "torch" || is_asked(package) || seen_.package(package) != nullptr))
+    std::vector<std::string> packages = build_.package().companions;
+    packages.insert(packages.begin(), build_.framework);
+    for (const std::string& package : packages) {
+      if (!is_open && (package == build_.framework || is_asked(package) || seen_.package(package) != nullptr))
         edit_.added_options.emplace_back("--find-links", build_.package().index.address + tag_ + "/" + package + "/");
     }
   }

@@ -111,7 +111,7 @@ void correct_framework_image(const Situation& seen, const Plan& plan, const fact
   }
   const std::string better = knowledge::framework_image_like(image.name, build->image);
   const auto other_lines = lines_against(plan, installed, *build);
-  // PyTorch's later images use the system's Python, which refuses installs unless it is told otherwise.
+  // Its later images use the system's Python, which refuses installs unless it is told otherwise.
   const bool is_guarded = !knowledge::has_left_conda(build->framework, installed.version) &&
                           knowledge::has_left_conda(build->framework, build->version);
   const std::string consent = !is_guarded ? ""
@@ -146,14 +146,14 @@ void correct_build(const Situation& seen, const Plan& plan, const Package& insta
     advice += fmt::format(" The index that {} names must become that of {}.",
                           change.index_line.empty() ? "a variable or a setting" : change.index_line,
                           knowledge::build_tag_of(build->cuda));
-  if (build->framework == "torch" && is_condas(plan, finding.place))
-    advice += " With conda, take pytorch-gpu from conda-forge, without cpuonly.";
+  if (const std::string& name = build->package().conda.name; !name.empty() && is_condas(plan, finding.place))
+    advice += fmt::format(" With conda, take {}-gpu from conda-forge, without cpuonly.", name);
   const bool lacks_libraries = !build->brings_cuda && plan.image && plan.image->is_known &&
                                plan.image->cuda.value_or(Version()).major() != build->cuda.major();
   if (lacks_libraries) advice += " It needs an image with the libraries of that CUDA.";
-  // torch refuses to build an extension with an nvcc of another major release.
-  const bool lacks_compiler = build->framework == "torch" && plan.may_compile && plan.image && plan.image->cuda &&
-                              contains(plan.image->name, "devel") && plan.image->cuda->major() != build->cuda.major();
+  const bool lacks_compiler = build->package().binaries.checks_nvcc && plan.may_compile && plan.image &&
+                              plan.image->cuda && contains(plan.image->name, "devel") &&
+                              plan.image->cuda->major() != build->cuda.major();
   if (lacks_compiler)
     advice += fmt::format(" To compile extensions for it, the image at {} must become one of CUDA {}.",
                           plan.image->origin.source, build->cuda.text());
@@ -162,27 +162,36 @@ void correct_build(const Situation& seen, const Plan& plan, const Package& insta
     finding.correction = with_edit(line_at(seen, finding.place), *change.edit);
 }
 
-// torch stays as it is, and whether it fits the GPU is another finding's to say.
-void correct_companion(const Situation& seen, const Plan& plan, const Package& torch, Finding& finding) {
-  const auto builds = knowledge::builds_of("torch", torch.version);
+// The framework stays as it is, and whether it fits the GPU is another finding's to say.
+void correct_companion(const Situation& seen, const Plan& plan, const Package& framework, Finding& finding) {
+  const auto builds = knowledge::builds_of(framework.name, framework.version);
   if (builds.empty()) return;
   const auto same = std::ranges::find_if(
-      builds, [&](const FrameworkBuild* build) { return knowledge::build_tag_of(build->cuda) == torch.build; });
+      builds, [&](const FrameworkBuild* build) { return knowledge::build_tag_of(build->cuda) == framework.build; });
   const FrameworkBuild& build = same == builds.end() ? *builds.front() : **same;
   const auto is_of_other_build = [&](const Package& package) {
     return package.origin.source == finding.place && knowledge::is_companion(package.name) && !package.build.empty() &&
-           package.build != torch.build;
+           package.build != framework.build;
   };
   const bool needs_index = same != builds.end() && std::ranges::any_of(seen.facts.software.packages, is_of_other_build);
-  const BuildChange change = change_of_build(seen, finding.place, torch, build, !needs_index);
+  const BuildChange change = change_of_build(seen, finding.place, framework, build, !needs_index);
   const bool is_pips = same != builds.end() && !is_condas(plan, finding.place);
   std::vector<std::string> pins;
   for (const base::Requirement& companion : build.companions) {
     if (companion.pin() && seen.package(companion.name) != nullptr) pins.push_back(companion.text());
   }
-  finding.fixes = {{fmt::format("Take {}, of the same build as {}.", base::join(pins, " and "), torch.title()),
+  finding.fixes = {{fmt::format("Take {}, of the same build as {}.", base::join(pins, " and "), framework.title()),
                     is_pips ? command_for(seen, plan, build, finding.place) : ""}};
   if (change.edit) finding.correction = with_edit(line_at(seen, finding.place), *change.edit);
+}
+
+// The framework whose companion the evidence names. Null if the plan has none.
+const Package* framework_with_companions(const Situation& seen, const diagnose::Evidence& evidence) {
+  for (const knowledge::KnownPackage* framework : knowledge::known_frameworks()) {
+    const auto is_in_evidence = [&](const std::string& companion) { return contains(evidence.text, companion); };
+    if (std::ranges::any_of(framework->companions, is_in_evidence)) return seen.package(framework->name);
+  }
+  return nullptr;
 }
 
 void correct_libraries(const Situation& seen, const Plan& plan, const Package& installed, Finding& finding) {
@@ -190,10 +199,9 @@ void correct_libraries(const Situation& seen, const Plan& plan, const Package& i
   if (build == nullptr || !plan.image) return;
   if (build->brings_cuda) {
     const BuildChange change = change_of_build(seen, finding.place, installed, *build, true);
+    const std::string request = build->package().preload_request();
     finding.fixes = {{std::string("Let pip bring the matching libraries") +
-                          (build->framework == "onnxruntime"
-                               ? fmt::format(", and call {} before the first session.", facts::kPreloadedOnRequest)
-                               : "."),
+                          (request.empty() ? "." : fmt::format(", and call {} before the first session.", request)),
                       command_for(seen, plan, *build, finding.place)}};
     if (change.edit) finding.correction = with_edit(line_at(seen, finding.place), *change.edit);
     return;
@@ -225,8 +233,9 @@ void correct_packages(const Situation& seen, const Plan& plan, Finding& finding)
   });
   for (const diagnose::Evidence& evidence : all) {
     if (plan.lines.contains(evidence.source)) finding.place = evidence.source;
-    if (const Package* torch = seen.package("torch"); torch != nullptr && finding.cause == "companion-package-mismatch")
-      return correct_companion(seen, plan, *torch, finding);
+    if (const Package* partner =
+            finding.cause == "companion-package-mismatch" ? framework_with_companions(seen, evidence) : nullptr)
+      return correct_companion(seen, plan, *partner, finding);
     const auto framework = std::ranges::find_if(seen.facts.software.frameworks, [&](const facts::Framework& one) {
       return one.origin.source == evidence.source && contains(evidence.text, one.name);
     });

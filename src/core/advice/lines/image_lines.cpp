@@ -71,25 +71,27 @@ std::string without_driver(std::string line, const Plan& plan, const std::string
 std::string with_fitting_image(const Situation& seen, const facts::BaseImage& image) {
   const auto suits = [&](const facts::BaseImage& other) {
     const auto is_served = [&](const facts::Framework& framework) {
-      const bool is_apart = framework.name == "torch" && !contains(image.name, "devel");
+      const bool has_own_libraries = knowledge::package_named(framework.name).pip.pins_cuda_libraries;
+      const bool is_apart = has_own_libraries && !contains(image.name, "devel");
       return is_apart || !framework.cuda || !image.has_maths ||
              (framework.cuda->major() == other.cuda.value_or(Version()).major() &&
-              (framework.name == "torch" || other.cudnn == image.cudnn));
+              (has_own_libraries || other.cudnn == image.cudnn));
     };
     return std::ranges::all_of(seen.facts.software.frameworks, is_served);
   };
   return with_cuda_image(seen, image, other_cuda_image(seen, image, false, suits));
 }
 
-// A list's pin gives way to the torch that is there, unless a companion's pin would bring the other back.
-std::string without_pin(const Situation& seen, const Plan& plan, const std::string& source) {
+// A list's pin gives way to the framework that is there, unless a companion's pin would bring the other back.
+std::string without_pin(const Situation& seen, const Plan& plan, const std::string& source,
+                        const std::string& framework) {
   LineEdit edit;
   for (const facts::WrittenRequirement& ask : plan.asks) {
     if (knowledge::is_companion(ask.requirement.name) && ask.requirement.is_capped()) return "";
-    if (ask.source == source && ask.requirement.name == "torch" &&
+    if (ask.source == source && ask.requirement.name == framework &&
         ask.syntax == facts::WrittenRequirement::Syntax::kLine && ask.requirement.extras.empty() &&
         !ask.order->has_hashes)
-      edit.requirements = {{&ask, "torch"}};
+      edit.requirements = {{&ask, framework}};
   }
   return with_edit(line_at(seen, source), edit);
 }

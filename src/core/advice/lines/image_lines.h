@@ -15,7 +15,8 @@ std::string with_driver_folder(const std::string& line, const facts::Plan& plan,
 
 // Without the driver's packages, and with the rest of each bundle.
 std::string without_driver(std::string line, const facts::Plan& plan, const std::string& source);
-std::string without_pin(const Situation& seen, const facts::Plan& plan, const std::string& source);
+std::string without_pin(const Situation& seen, const facts::Plan& plan, const std::string& source,
+                        const std::string& framework);
 
 // A framework that uses the image's libraries or its nvcc keeps their major release.
 std::string with_fitting_image(const Situation& seen, const facts::BaseImage& image);

@@ -70,8 +70,9 @@ struct LineWords {
     return {"Install no driver in an image: the container gets the host's.", without_driver(line, plan, place)};
   }
 
-  Result operator()(action::AskForFrameworkOnce) const {
-    return {"Ask for torch in one place only, or for the same release in both.", without_pin(seen, plan, place)};
+  Result operator()(const action::AskForFrameworkOnce& it) const {
+    return {fmt::format("Ask for {} in one place only, or for the same release in both.", it.framework),
+            without_pin(seen, plan, place, it.framework)};
   }
 
   Result operator()(const action::TakeImageForDriver& it) const {

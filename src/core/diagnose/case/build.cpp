@@ -6,6 +6,7 @@
 #include "core/knowledge/builds.h"
 #include "core/knowledge/hardware.h"
 #include "core/knowledge/images.h"
+#include "core/knowledge/packages.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -16,26 +17,54 @@ Build guess(const Version& cuda, std::string_view what, const facts::Origin& ori
   return {cuda.release(), true, {fmt::format("{} CUDA {}", what, cuda.release().text()), origin.source}};
 }
 
-std::optional<Build> guess_from_framework(const Situation& seen) {
-  if (const auto* torch = seen.has_any({"conda", "windows", "jetson", "cpu-build"}) ? nullptr : seen.package("torch")) {
-    if (const auto* wheel = knowledge::default_build("torch", torch->version))
-      return guess(wheel->cuda, "PyPI's torch " + torch->version.text() + " is built for", torch->origin);
-  }
-  for (const char* name : {"tensorflow-gpu", "tensorflow"}) {
+std::optional<Build> guess_from_version(const Situation& seen, const knowledge::KnownPackage& framework) {
+  const bool has_other_builds = framework.has_index_for_each_cuda();
+  if (has_other_builds && seen.has_any({"conda", "windows", "jetson", "cpu-build"})) return std::nullopt;
+  for (const std::string& name : framework.distributions) {
     const auto* package = seen.package(name);
-    const auto* wheel = package == nullptr ? nullptr : knowledge::default_build("tensorflow", package->version);
-    if (wheel != nullptr)
-      return guess(wheel->cuda, "TensorFlow " + package->version.text() + " is built for", package->origin);
+    const auto* wheel = package == nullptr ? nullptr : knowledge::default_build(framework.name, package->version);
+    if (wheel == nullptr) continue;
+    return guess(wheel->cuda,
+                 fmt::format("{}{} {} is built for", has_other_builds ? "PyPI's " : "", framework.title,
+                             package->version.text()),
+                 package->origin);
+  }
+  return std::nullopt;
+}
+
+// Only where each CUDA has its own index do the version and the CUDA name one row of the table.
+std::optional<GpuFit> fit_by_table(const Situation& seen, const Build& build, int sm) {
+  // The tables describe Linux wheels.
+  if (seen.has_any({"windows", "jetson"})) return std::nullopt;
+  for (const knowledge::KnownPackage* framework : knowledge::known_frameworks()) {
+    const auto* package = framework->has_index_for_each_cuda() ? seen.package(framework->name) : nullptr;
+    if (package == nullptr) continue;
+    for (const auto* wheel : knowledge::builds_of(framework->name, package->version)) {
+      if (wheel->cuda != build.cuda.release() || wheel->targets.empty()) continue;
+      return GpuFit{compat::fit_of_targets(wheel->targets, sm),
+                    build.is_guess || package->build.empty(),
+                    {fmt::format("{} {} for CUDA {} has code for {}", framework->name, wheel->version.text(),
+                                 wheel->cuda.text(), wheel->targets),
+                     package->origin.source}};
+    }
   }
   return std::nullopt;
 }
 
 }  // namespace
 
+bool has_own_sign(std::string_view framework) {
+  return knowledge::package_named(framework).is_framework() && knowledge::find_sign_kind(framework) != nullptr;
+}
+
+bool is_named(const Situation& seen, const knowledge::KnownPackage& framework) {
+  return has_own_sign(framework.name) && seen.has(framework.name);
+}
+
 std::optional<Build> program_build(const Situation& seen) {
   std::optional<Build> newest;
   for (const facts::Framework& framework : seen.facts.software.frameworks) {
-    if (!framework.has_cuda || !framework.cuda || seen.facts.is_unused_cpu_build(framework) ||
+    if (!framework.has_cuda || !framework.cuda || knowledge::is_unused_cpu_build(framework, seen.facts) ||
         (newest && newest->cuda > *framework.cuda))
       continue;
     newest = {
@@ -54,10 +83,16 @@ std::optional<Build> program_build(const Situation& seen) {
   for (const facts::Image& image : seen.facts.software.images) {
     if (image.cuda) return guess(*image.cuda, "the image " + image.name + " has", image.origin);
   }
-  if (auto build = guess_from_framework(seen)) return build;
+  for (const knowledge::KnownPackage* framework : knowledge::known_frameworks()) {
+    if (auto build = framework->builds.is_guessed_from_version ? guess_from_version(seen, *framework) : std::nullopt)
+      return build;
+  }
   // A framework brings its own runtime, whatever toolkit is installed.
+  const auto brings_runtime = [&](const knowledge::KnownPackage* framework) {
+    return !framework->pip.uses_system_cuda && is_named(seen, *framework);
+  };
   const auto toolkit = seen.get(seen.facts.software.toolkit_version);
-  if (toolkit.is_known() && !seen.has_any({"torch", "jax"}))
+  if (toolkit.is_known() && std::ranges::none_of(knowledge::known_frameworks(), brings_runtime))
     return guess(toolkit.value, "the toolkit is", toolkit.origin);
   const auto named = seen.get(seen.facts.software.named_cuda);
   if (named.is_known() && !named.contested) return guess(named.value, "the text names", named.origin);
@@ -154,17 +189,7 @@ GpuFit gpu_fit(const Situation& seen, int sm) {
   }
   const auto build = program_build(seen);
   if (!build) return {};
-  // The table describes Linux wheels.
-  const auto* torch = seen.has_any({"windows", "jetson"}) ? nullptr : seen.package("torch");
-  for (const auto* wheel : torch == nullptr ? std::vector<const knowledge::FrameworkBuild*>()
-                                            : knowledge::builds_of("torch", torch->version)) {
-    if (wheel->cuda != build->cuda.release() || wheel->targets.empty()) continue;
-    return {
-        compat::fit_of_targets(wheel->targets, sm),
-        build->is_guess || torch->build.empty(),
-        {fmt::format("torch {} for CUDA {} has code for {}", wheel->version.text(), wheel->cuda.text(), wheel->targets),
-         torch->origin.source}};
-  }
+  if (auto fit = fit_by_table(seen, *build, sm)) return *fit;
   return {compat::fit_of_toolkit(build->cuda, sm), true, build->evidence};
 }
 

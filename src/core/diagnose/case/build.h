@@ -15,6 +15,11 @@ struct Build {
   Evidence evidence;
 };
 
+// True if data/signs/ has a sign of this framework's name, which says that the program uses it.
+bool has_own_sign(std::string_view framework);
+// True if that sign was seen.
+bool is_named(const Situation& seen, const knowledge::KnownPackage& framework);
+
 std::optional<Build> program_build(const Situation& seen);
 
 // The newest CUDA that the driver implements.

@@ -145,6 +145,18 @@ void from_gpu(Situation& seen, const Gpu& gpu) {
   if (seen.gpus().size() == 1 && gpu.index) add("one-gpu", "is the only GPU");
 }
 
+void from_windows_builds(Situation& seen) {
+  for (const knowledge::KnownPackage* framework : knowledge::known_frameworks()) {
+    const auto& end = framework->builds.has_cuda_on_windows_before;
+    const auto* package = seen.package(framework->name);
+    if (!end || package == nullptr || package->version.number() < *end) continue;
+    seen.add("cpu-build",
+             fmt::format("{} {}: from {} on, its Windows builds have no CUDA", framework->title,
+                         package->version.text(), end->text()),
+             package->origin);
+  }
+}
+
 void from_software(Situation& seen) {
   const Facts& facts = seen.facts;
   const auto build = seen.get(facts.software.build_cuda);
@@ -160,13 +172,7 @@ void from_software(Situation& seen) {
   if (const auto list = seen.variable("CUDA_VISIBLE_DEVICES"); list && facts.source != facts::Source::kMachine) {
     seen.add("visible-devices-set", "CUDA_VISIBLE_DEVICES=" + list->value, list->origin);
   }
-  const auto* tensorflow = seen.package("tensorflow");
-  if (tensorflow != nullptr && tensorflow->version.release() >= Version(2, 11) && seen.has("windows") &&
-      !seen.has_any({"wsl", "container"})) {
-    seen.add("cpu-build",
-             fmt::format("TensorFlow {}: from 2.11 on, its Windows builds have no CUDA", tensorflow->version.text()),
-             tensorflow->origin);
-  }
+  if (seen.has("windows") && !seen.has_any({"wsl", "container"})) from_windows_builds(seen);
   for (const facts::Sign& sign : facts.logs.signs) {
     if (sign.id == "cuda-library-not-loaded" && contains(sign.detail, "cudnn"))
       seen.add("cudnn-missing", sign.text, sign.origin);

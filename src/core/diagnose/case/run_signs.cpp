@@ -2,9 +2,11 @@
 #include <fmt/format.h>
 
 #include "core/base/strings.h"
+#include "core/diagnose/case/build.h"
 #include "core/diagnose/case/describe.h"
 #include "core/diagnose/case/program.h"
 #include "core/diagnose/case/situation.h"
+#include "core/knowledge/packages.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -18,11 +20,10 @@ void add_printed(Situation& seen, const std::vector<facts::Sign>& signs) {
     const auto is_printed = [&](const std::string& id) {
       return std::ranges::find(signs, id, &facts::Sign::id) != signs.end();
     };
-    const bool is_news =
-        kind.shows_trouble() ||
-        base::is_one_of(sign.id, {"torch", "tensorflow", "jax", "compiling", "forking", "multi-process", "no-handle",
-                                  "program-holds-memory", "others-hold-memory", "companion-warning",
-                                  "tensorflow-probed", "address-sanitizer", "tensor-too-large"});
+    const bool is_news = kind.shows_trouble() || has_own_sign(sign.id) ||
+                         base::is_one_of(sign.id, {"compiling", "forking", "multi-process", "no-handle",
+                                                   "program-holds-memory", "others-hold-memory", "companion-warning",
+                                                   "tensorflow-probed", "address-sanitizer", "tensor-too-large"});
     if (is_news && std::ranges::none_of(kind.cleared_by, is_printed)) seen.add(sign);
     if (sign.id == "cuda-library-not-loaded" && base::contains(sign.detail, "cudnn"))
       seen.add("cudnn-missing", sign.text, sign.origin);
@@ -45,9 +46,8 @@ const char* sign_of_failure(const facts::Outcome& failure) {
 }
 
 void from_framework(Situation& seen, const facts::Framework& framework) {
-  if (seen.facts.is_unused_cpu_build(framework)) return;
-  if (base::is_one_of(framework.name, {"torch", "tensorflow", "jax"}))
-    seen.add(framework.name, framework.title(), framework.origin);
+  if (knowledge::is_unused_cpu_build(framework, seen.facts)) return;
+  if (has_own_sign(framework.name)) seen.add(framework.name, framework.title(), framework.origin);
   if (framework.has_cuda) seen.add("cuda-build", framework.title() + " is built with CUDA", framework.origin);
   for (const facts::Dependency& dependency : framework.dependencies) {
     if (!framework.cudnn || !dependency.version || framework.works()) continue;

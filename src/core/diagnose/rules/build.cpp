@@ -11,6 +11,12 @@
 namespace gpuwhy::diagnose {
 namespace {
 
+bool compiles_its_kernels(const Situation& seen) {
+  return std::ranges::any_of(knowledge::known_frameworks(), [&](const knowledge::KnownPackage* framework) {
+    return framework->binaries.compiles_its_kernels && is_named(seen, *framework);
+  });
+}
+
 void driver_age(const Situation& seen, Verdicts& verdicts) {
   const auto fit = driver_fit(seen);
   if (!fit) return;
@@ -25,7 +31,8 @@ void driver_age(const Situation& seen, Verdicts& verdicts) {
                                                : Stance::kShows,
                         fit->evidence});
   } else if (fit->fit == compat::DriverFit::kMinorOnly &&
-             (said_outright || seen.has("invalid-ptx") || (seen.has("jax") && seen.has("no-kernel-image")))) {
+             (said_outright || seen.has("invalid-ptx") ||
+              (compiles_its_kernels(seen) && seen.has("no-kernel-image")))) {
     verdicts.push_back({"driver-too-old", Stance::kSupports, fit->evidence});
   } else if (!said_outright && !(fit->build.is_guess && fit->fit == compat::DriverFit::kMinorOnly)) {
     rule_out(verdicts, {"driver-too-old"}, Stance::kDoubts);

@@ -3,6 +3,7 @@
 
 #include "core/base/strings.h"
 #include "core/diagnose/rules/rules.h"
+#include "core/knowledge/builds.h"
 #include "core/knowledge/releases.h"
 
 namespace gpuwhy::diagnose {
@@ -10,6 +11,7 @@ namespace {
 
 using base::Requirement;
 using facts::Package;
+using knowledge::KnownPackage;
 
 struct Mismatch {
   std::string text;
@@ -24,8 +26,9 @@ bool fails_to_import(const facts::Framework* framework, const Package& companion
 std::optional<Mismatch> by_requirements(const Situation& seen, const facts::Framework* framework,
                                         const Package& companion) {
   std::vector<std::string> requirements = companion.requirements;
-  if (companion.name.starts_with("jax-cuda") && companion.name.ends_with("-plugin"))
-    requirements.push_back("jaxlib==" + companion.version.text());
+  if (const KnownPackage& known = knowledge::package_of(companion.name);
+      knowledge::fits_any(known.plugins, companion.name))
+    requirements.push_back(known.parts.front() + "==" + companion.version.text());
   for (const std::string& text : requirements) {
     const auto wanted = Requirement::parse(text);
     const Package* other = wanted ? seen.package(wanted->name) : nullptr;
@@ -36,44 +39,41 @@ std::optional<Mismatch> by_requirements(const Situation& seen, const facts::Fram
     if (wanted->allows_number_of(other->version) && !fails_to_import(framework, companion)) continue;
     const auto pin = wanted->pin();
     return Mismatch{fmt::format("{} needs {}, and {} is installed", companion.title(), text, other->title()),
-                    other->name == "torch" && pin && pin->release() == other->version.release() &&
-                        !wanted->allows_number_of(other->version)};
+                    !knowledge::framework_of(other->name).empty() && pin &&
+                        pin->release() == other->version.release() && !wanted->allows_number_of(other->version)};
   }
   return std::nullopt;
 }
 
 // For conda's packages and for texts, which state no requirement.
-std::optional<Mismatch> by_table(const Package& torch, const Package& companion) {
+std::optional<Mismatch> by_table(const Package& framework, const Package& companion) {
   const auto pin_in = [&](const knowledge::FrameworkBuild& build) {
     const auto found = std::ranges::find(build.companions, companion.name, &Requirement::name);
     return found == build.companions.end() ? std::nullopt : found->pin();
   };
-  const auto builds = knowledge::builds_of("torch", torch.version);
+  const auto builds = knowledge::builds_of(framework.name, framework.version);
   const auto fitting = builds.empty() ? std::nullopt : pin_in(*builds.front());
   if (!companion.requirements.empty() || !fitting || fitting->release() == companion.version.release())
     return std::nullopt;
   // Between releases, the two raise their numbers on different days.
   const Version own = companion.version.release();
-  if (torch.version.is_prerelease() && companion.version.is_prerelease() && own.major() == fitting->release().major() &&
-      std::abs(own.minor() - fitting->release().minor()) == 1)
+  if (framework.version.is_prerelease() && companion.version.is_prerelease() &&
+      own.major() == fitting->release().major() && std::abs(own.minor() - fitting->release().minor()) == 1)
     return std::nullopt;
-  // Later ones are built on torch's stable interface, and serve several of its releases.
-  if (companion.version.release() >= (companion.name == "torchvision" ? Version(0, 29) : Version(2, 11)) &&
-      torch.version.release() >= Version(2, 11) &&
-      (companion.name != "torchvision" || torch.version.release() >= Version(2, 14)))
-    return std::nullopt;
-  const auto newest = pin_in(knowledge::builds_of("torch").back());
+  const auto& stable = knowledge::package_named(companion.name).pip.stable_from;
+  if (stable && own >= stable->own && framework.version.release() >= stable->framework) return std::nullopt;
+  const auto newest = pin_in(knowledge::builds_of(framework.name).back());
   if (newest && companion.version.release() > newest->release()) return std::nullopt;
-  return Mismatch{fmt::format("{} goes with {} {}, and {} is installed", torch.title(), companion.name, fitting->text(),
-                              companion.title())};
+  return Mismatch{fmt::format("{} goes with {} {}, and {} is installed", framework.title(), companion.name,
+                              fitting->text(), companion.title())};
 }
 
-std::optional<Mismatch> by_build(const Package& torch, const Package& companion) {
-  const auto ours = knowledge::cuda_of_build_tag(torch.build);
+std::optional<Mismatch> by_build(const Package& framework, const Package& companion) {
+  const auto ours = knowledge::cuda_of_build_tag(framework.build);
   const auto theirs = knowledge::cuda_of_build_tag(companion.build);
   const bool differs = ours && (companion.build == "cpu" || (theirs && theirs->major() != ours->major()));
   if (!differs) return std::nullopt;
-  return Mismatch{fmt::format("{} and {} are not built for the same CUDA", torch.title(), companion.title())};
+  return Mismatch{fmt::format("{} and {} are not built for the same CUDA", framework.title(), companion.title())};
 }
 
 std::optional<Mismatch> by_symbols(const facts::Framework& framework, const Package& companion) {
@@ -83,26 +83,25 @@ std::optional<Mismatch> by_symbols(const facts::Framework& framework, const Pack
                               framework.title())};
 }
 
-const facts::Framework* framework_for(const Situation& seen, const Package& companion) {
-  const auto found = std::ranges::find(seen.facts.software.frameworks,
-                                       companion.name.starts_with("jax") ? "jax" : "torch", &facts::Framework::name);
-  return found == seen.facts.software.frameworks.end() ? nullptr : &*found;
-}
-
 void companions_fit(const Situation& seen, Verdicts& verdicts) {
+  const auto& frameworks = seen.facts.software.frameworks;
   for (const Package& companion : seen.facts.software.packages) {
-    if (seen.package(companion.name) != &companion || companion.name == "torch") continue;
-    const facts::Framework* framework = framework_for(seen, companion);
+    const KnownPackage& known = knowledge::package_of(companion.name);
+    if (seen.package(companion.name) != &companion) continue;
+    // An extension is judged against the framework that it extends, and a part or a plugin against its own.
+    const std::string& name = known.extends.empty() ? known.name : known.extends;
+    const auto found = std::ranges::find(frameworks, name, &facts::Framework::name);
+    const facts::Framework* framework = found == frameworks.end() ? nullptr : &*found;
     if (framework != nullptr && !framework->has_cuda && seen.facts.source != kPlan) continue;
-    const Package* torch = framework != nullptr && framework->package ? &*framework->package : seen.package("torch");
-    const bool goes_with_torch = torch != nullptr && torch->name == "torch" &&
-                                 torch->origin.strength == companion.origin.strength &&
-                                 base::is_one_of(companion.name, {"torchvision", "torchaudio"});
+    const Package* partner = framework != nullptr && framework->package ? &*framework->package : seen.package(name);
+    const bool is_released_with_it = partner != nullptr && partner->name == name &&
+                                     partner->origin.strength == companion.origin.strength &&
+                                     knowledge::is_companion(companion.name);
     auto mismatch = by_requirements(seen, framework, companion);
     if (framework != nullptr && (!mismatch || mismatch->is_slight) && by_symbols(*framework, companion))
       mismatch = by_symbols(*framework, companion);
-    if (!mismatch && goes_with_torch) mismatch = by_build(*torch, companion);
-    if (!mismatch && goes_with_torch) mismatch = by_table(*torch, companion);
+    if (!mismatch && is_released_with_it) mismatch = by_build(*partner, companion);
+    if (!mismatch && is_released_with_it) mismatch = by_table(*partner, companion);
     if (!mismatch) continue;
     Verdict verdict{"companion-package-mismatch", Stance::kSupports, {{mismatch->text, companion.origin.source}}};
     if (seen.facts.source == kPlan && framework == nullptr) {
@@ -111,7 +110,7 @@ void companions_fit(const Situation& seen, Verdicts& verdicts) {
     } else if (framework != nullptr) {
       verdict.stance = Stance::kShows;
       verdict.standing = mismatch->is_slight ? Standing::kWarning : standing_of(seen, *framework);
-      const bool comes_with_it = goes_with_torch || framework->name == "jax";
+      const bool comes_with_it = is_released_with_it || known.extends.empty();
       if (comes_with_it && framework->package) verdict.action = action::ReplaceBuild{*framework->package};
     }
     verdicts.push_back(std::move(verdict));

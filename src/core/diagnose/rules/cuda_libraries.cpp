@@ -58,7 +58,9 @@ void missing(const Situation& seen, const Framework& framework, Verdicts& verdic
 }
 
 void found_on_request(const Framework& framework, Verdicts& verdicts) {
-  const auto found = std::ranges::find(framework.dependencies, facts::kPreloadedOnRequest, &Dependency::found_by);
+  const std::string request = knowledge::package_named(framework.name).preload_request();
+  if (request.empty()) return;
+  const auto found = std::ranges::find(framework.dependencies, request, &Dependency::found_by);
   if (found == framework.dependencies.end() || std::ranges::any_of(framework.dependencies, &Dependency::is_missing))
     return;
   verdicts.push_back(
@@ -68,7 +70,7 @@ void found_on_request(const Framework& framework, Verdicts& verdicts) {
          found->path}},
        Standing::kWarning,
        {},
-       action::PreloadLibraries{}});
+       action::PreloadLibraries{request}});
 }
 
 // The copies that win over the environment's own, as evidence, and the change that would let its own win.

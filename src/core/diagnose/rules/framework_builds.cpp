@@ -5,6 +5,7 @@
 #include "core/base/strings.h"
 #include "core/diagnose/case/build.h"
 #include "core/diagnose/rules/rules.h"
+#include "core/knowledge/packages.h"
 
 namespace gpuwhy::diagnose {
 namespace {
@@ -82,7 +83,8 @@ void cudnn_reach(const Situation& seen, const Framework& framework, Verdicts& ve
                           cudnn.path}},
                         gpu == gpus.begin() ? standing_of(seen, framework) : Standing::kWarning,
                         {(*gpu)->number()}});
-    if (base::contains(cudnn.path, "/nvidia/cudnn/") && framework.name != "torch")
+    if (base::contains(cudnn.path, "/nvidia/cudnn/") &&
+        !knowledge::package_named(framework.name).pip.pins_cuda_libraries)
       verdicts.back().action = action::HoldBackCudnn{};
   }
 }
@@ -116,11 +118,14 @@ void driver_age(const Situation& seen, const Framework& framework, bool needs_pt
   }
 }
 
+bool has_cuda_in_plugin(std::string_view framework) { return !knowledge::package_named(framework).plugins.empty(); }
+
 // Projects take the CPU build of one framework to load data or a small model for another.
 bool only_assists(const Situation& seen, const Framework& framework) {
   const auto may_use_gpu = [&](const facts::Package& other) {
     const std::string kind = knowledge::framework_of(other.name);
-    const bool is_for_cpu = (other.build == "cpu" && kind != "jax") || knowledge::is_named_for_cpu(other.name);
+    const bool is_for_cpu =
+        (other.build == "cpu" && !has_cuda_in_plugin(kind)) || knowledge::is_named_for_cpu(other.name);
     return !kind.empty() && kind != framework.name && !is_for_cpu;
   };
   return seen.facts.source == kPlan && std::ranges::any_of(seen.facts.software.packages, may_use_gpu);
@@ -129,15 +134,15 @@ bool only_assists(const Situation& seen, const Framework& framework) {
 void builds_of_frameworks(const Situation& seen, Verdicts& verdicts) {
   for (const Framework& framework : seen.facts.software.frameworks) {
     if (framework.has_cuda) {
-      if (seen.facts.is_unused_cpu_build(framework)) continue;
+      if (knowledge::is_unused_cpu_build(framework, seen.facts)) continue;
       driver_age(seen, framework, architecture(seen, framework, verdicts), verdicts);
       cudnn_reach(seen, framework, verdicts);
     } else if (!framework.is_program && is_meant_for_gpu(seen)) {
       const std::string text =
-          framework.title() + (framework.name == "jax" ? " has no CUDA plugin" : " is built without CUDA");
+          framework.title() + (has_cuda_in_plugin(framework.name) ? " has no CUDA plugin" : " is built without CUDA");
       const bool assists = only_assists(seen, framework);
-      // These two are asked for by a name that says so.
-      if (assists && base::is_one_of(framework.name, {"tensorflow", "onnxruntime"})) continue;
+      // Its CPU build is asked for by a name that says so.
+      if (assists && !knowledge::package_named(framework.name).cpu_distributions.empty()) continue;
       add(seen, framework,
           {"cpu-only-build",
            Stance::kCertain,

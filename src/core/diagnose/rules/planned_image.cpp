@@ -182,7 +182,7 @@ void replacements(const Situation& /*seen*/, const Plan& plan, Objections& objec
                           false,
                           {{fmt::format("{} takes the place of {}", replacement.subject, replacement.detail),
                             replacement.origin.source}},
-                          action::AskForFrameworkOnce{}});
+                          action::AskForFrameworkOnce{std::string(base::first_word(replacement.subject).first)}});
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/diagnose/verdict.h"
+#include "core/knowledge/packages.h"
 
 namespace gpuwhy::diagnose {
 
@@ -50,7 +51,8 @@ inline Stance stance_on_seen_fault(const Situation& seen) {
 // Of a fault in a framework's files: a warning while the driver fails first, or if the framework is not the one in use.
 inline Standing standing_of(const Situation& seen, const facts::Framework& framework) {
   const bool driver_fails = seen.cuda_failure() != nullptr && !seen.facts.probes.cuda->ran_a_kernel();
-  const bool may_be_unused = seen.facts.is_unused_cpu_build(framework) || framework.works() || framework.is_presumed;
+  const bool may_be_unused =
+      knowledge::is_unused_cpu_build(framework, seen.facts) || framework.works() || framework.is_presumed;
   return driver_fails || may_be_unused ? Standing::kWarning
          : seen.facts.job.program      ? Standing::kFaultIfItExplains
                                        : Standing::kFault;

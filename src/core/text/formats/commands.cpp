@@ -1,5 +1,6 @@
 // Command lines, job scripts and Dockerfiles: which image runs, and whether a GPU was asked for.
 #include "core/base/strings.h"
+#include "core/knowledge/packages.h"
 #include "core/knowledge/releases.h"
 #include "core/text/formats/container_command.h"
 #include "core/text/formats/formats.h"
@@ -27,9 +28,11 @@ void read_start(Facts& facts, const Line& line, const Match& match) {
 }  // namespace
 
 void add_commands(Dispatcher& lines, Facts& facts) {
-  lines.on(
-      R"(<<nvcr.io/nvidia/>>\w+:(\d\d\.\d\d)-[\w-]+|(?:nvcr.io/)?<<nvidia/cuda:>>(\d+\.\d)[\w.-]*|<<pytorch/pytorch:>>[\d.]+-cuda(\d+\.\d)[\w.-]*)",
-      [&](const Line& line, const Match& match) { read_image(facts, line, match); });
+  std::string images = R"(<<nvcr.io/nvidia/>>\w+:(\d\d\.\d\d)-[\w-]+|(?:nvcr.io/)?<<nvidia/cuda:>>(\d+\.\d)[\w.-]*)";
+  for (const knowledge::KnownPackage& package : knowledge::known_packages()) {
+    if (!package.text.image.empty()) images += "|" + package.text.image;
+  }
+  lines.on(images, [&](const Line& line, const Match& match) { read_image(facts, line, match); });
 
   // These only note that a command was given. Any request for a GPU, anywhere in the text, is a sign of its own.
   lines.on(R"((?:<<docker>>|<<podman>>) run -\S+ \S|(?:<<singularity>>|<<apptainer>>) (?:exec|run|shell) \S)",

@@ -2,7 +2,7 @@
 #include "core/knowledge/signs.h"
 
 #include "core/base/strings.h"
-#include "core/facts/secrets.h"
+#include "core/knowledge/secrets.h"
 #include "core/text/formats/formats.h"
 #include "core/text/lines/prose.h"
 
@@ -25,7 +25,8 @@ void add_signs(Dispatcher& lines, Facts& facts) {
     const auto message = [&](const Line& line, const Match& match) {
       if (kind.unless && kind.unless->matches(line.text)) return false;
       if (is_message_denied(line.text, match.begin)) return false;
-      facts.add_sign({kind.id, quote_for(kind, line, match), facts::without_secrets(match.caught()), line.origin()});
+      facts.add_sign(
+          {kind.id, quote_for(kind, line, match), knowledge::without_secrets(match.caught()), line.origin()});
       return true;
     };
     const auto phrase = [&](const Line& line, const Match& match) {

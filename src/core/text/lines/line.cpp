@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/strings.h"
-#include "core/facts/secrets.h"
+#include "core/knowledge/secrets.h"
 
 namespace gpuwhy::text {
 namespace {
@@ -16,28 +16,28 @@ class Quotable {
   explicit Quotable(const Line& line)
       : whole_(std::string(line.before).append(line.text)),
         shift_(line.before.size()),
-        spans_(facts::private_spans(whole_)) {}
+        spans_(knowledge::private_spans(whole_)) {}
 
   std::string part(size_t first, size_t last) const {
-    return facts::without_spans(whole_, spans_, {first + shift_, last + shift_});
+    return knowledge::without_spans(whole_, spans_, {first + shift_, last + shift_});
   }
 
   // A message that stands in a value is what the reader has come for.
   void show(size_t begin, size_t end) {
-    const facts::Span message{begin + shift_, end + shift_};
+    const knowledge::Span message{begin + shift_, end + shift_};
     const auto holder = std::ranges::find_if(
-        spans_, [&](const facts::Span& span) { return span.begin <= message.begin && message.begin < span.end; });
+        spans_, [&](const knowledge::Span& span) { return span.begin <= message.begin && message.begin < span.end; });
     if (begin == end || holder == spans_.end()) return;
-    const facts::Span after{message.end, holder->end, holder->is_secret};
+    const knowledge::Span after{message.end, holder->end, holder->is_secret};
     holder->end = message.begin;
     if (after.begin < after.end) spans_.insert(holder + 1, after);
-    std::erase_if(spans_, [](const facts::Span& span) { return span.begin == span.end; });
+    std::erase_if(spans_, [](const knowledge::Span& span) { return span.begin == span.end; });
   }
 
  private:
   std::string whole_;
   size_t shift_;
-  std::vector<facts::Span> spans_;
+  std::vector<knowledge::Span> spans_;
 };
 
 std::string with_ellipses(std::string part, bool lacks_start, bool lacks_end) {

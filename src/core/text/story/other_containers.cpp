@@ -1,5 +1,6 @@
 // This decides which containers of a story have no part in its failure.
 #include "core/base/strings.h"
+#include "core/knowledge/packages.h"
 #include "core/text/story/story.h"
 
 namespace gpuwhy::text {
@@ -23,9 +24,9 @@ bool may_be_inside(const std::vector<Section>& sections, const Section& failing)
 // A client on the host prints the errors of a server in a container.
 bool may_serve(const Section& container, const Section& failing) {
   const std::string start = base::lower(container.command);
-  const bool has_use_for_gpu =
-      base::contains_any(start, {"cuda", "nvidia", "nvcr", "gpu", "torch", "tensorflow", "triton", "llm", "llama",
-                                 "inference", "diffusion", "whisper"});
+  const bool has_use_for_gpu = knowledge::names_a_framework(start) ||
+                               base::contains_any(start, {"cuda", "nvidia", "nvcr", "gpu", "triton", "llm", "llama",
+                                                          "inference", "diffusion", "whisper"});
   const bool is_client = base::contains_any(failing.command, {"curl", "wget", "client", "localhost", "ollama"});
   return container.container.is_detached && !container.container.is_service && (has_use_for_gpu || is_client) &&
          !failing.command.starts_with("nvidia-smi");

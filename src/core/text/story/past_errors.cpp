@@ -2,6 +2,7 @@
 #include "core/base/strings.h"
 #include "core/knowledge/causes.h"
 #include "core/knowledge/hardware.h"
+#include "core/knowledge/packages.h"
 #include "core/knowledge/signs.h"
 #include "core/text/story/story.h"
 
@@ -29,9 +30,11 @@ bool disproves(const Sign& good, const Section& question, const Sign& bad, const
   const bool stops_the_driver = knowledge::cause(cause).stops_driver;
   if (good.id != "cuda-works") return good.id == "smi-works" && stops_the_driver;
   // Each framework is built with CUDA or without, so only its own word counts.
-  const auto names_torch = [](const std::string& text) { return base::contains(base::lower(text), "torch"); };
-  if (cause == "cpu-only-build")
-    return names_torch(bad.text) && names_torch(question.command) && names_torch(turn.command);
+  const auto is_named_throughout = [&](const knowledge::KnownPackage* framework) {
+    const auto names_it = [&](const std::string& text) { return base::contains(base::lower(text), framework->name); };
+    return names_it(bad.text) && names_it(question.command) && names_it(turn.command);
+  };
+  if (cause == "cpu-only-build") return std::ranges::any_of(knowledge::known_frameworks(), is_named_throughout);
   // Short of a reboot, it takes the same program to show that what stopped only that program is gone.
   const bool stops_cuda =
       knowledge::cause(cause).stops_cuda || knowledge::cause(cause).layer == knowledge::Layer::kAccess;

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "core/base/strings.h"
-#include "core/facts/secrets.h"
+#include "core/knowledge/secrets.h"
 
 namespace gpuwhy::collect {
 namespace {
@@ -111,7 +111,7 @@ void Transcript::hear(std::string_view line) {
   if (word == "passed") close(Result::kPassed);
   if (word == "wrong") close(Result::kWrong, std::string(rest));
   if (word == "skipped") close(Result::kSkipped, std::string(rest));
-  if (word == "raised") close(Result::kError, "raised " + facts::without_secrets(rest));
+  if (word == "raised") close(Result::kError, "raised " + knowledge::without_secrets(rest));
   if (word == "unloadable") close(Result::kUnloadable, std::string(rest));
   if (word == "unstartable")
     close(Result::kNotStarted, number == ENOENT ? "this system has no glibc loader" : std::strerror(number), number);
@@ -129,7 +129,7 @@ std::optional<facts::Crash> Transcript::end(const trace::Ending& ending, std::st
   using Kind = trace::Ending::Kind;
   const bool never_ran = !outcomes.empty() && outcomes.back().result == Result::kNotStarted;
   if (never_ran || (done && ending.kind == Kind::kExited)) return std::nullopt;
-  const std::string said = facts::without_secrets(base::trim(ending.output.substr(0, ending.output.find('\n'))));
+  const std::string said = knowledge::without_secrets(base::trim(ending.output.substr(0, ending.output.find('\n'))));
   if (ending.kind == Kind::kNotStarted) {
     close(Result::kNotStarted, std::strerror(ending.status));
   } else if (ending.kind == Kind::kHung) {

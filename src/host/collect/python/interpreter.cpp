@@ -4,8 +4,8 @@
 
 #include "core/base/embedded.h"
 #include "core/base/strings.h"
-#include "core/facts/secrets.h"
 #include "core/knowledge/platforms.h"
+#include "core/knowledge/secrets.h"
 
 namespace gpuwhy::collect {
 namespace {
@@ -75,7 +75,7 @@ std::optional<Interpreter> InterpreterQuery::finish(const os::Root& root, facts:
   using Kind = trace::Ending::Kind;
   const trace::Ending ending = process_.finish();
   if (!interpreter_.python.version || ending.kind != Kind::kExited) {
-    const auto lines = base::words(facts::without_secrets(ending.output).substr(0, 200), "\n");
+    const auto lines = base::words(knowledge::without_secrets(ending.output).substr(0, 200), "\n");
     const std::string why = ending.kind == Kind::kHung      ? "did not start in time"
                             : ending.kind == Kind::kCrashed ? "died of " + trace::signal_name(ending.status)
                             : lines.empty()                 ? "did not answer as a Python does"

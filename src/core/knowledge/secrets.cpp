@@ -1,10 +1,11 @@
-#include "core/facts/secrets.h"
+#include "core/knowledge/secrets.h"
 
 #include <utility>
 
 #include "core/base/strings.h"
+#include "core/knowledge/packages.h"
 
-namespace gpuwhy::facts {
+namespace gpuwhy::knowledge {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
@@ -31,10 +32,14 @@ bool is_public_field(std::string_view name) {
 }
 
 bool is_public_variable(std::string_view name) {
+  const auto is_quotable_for = [&](const KnownPackage& package) {
+    return std::ranges::any_of(package.variables.quotable,
+                               [&](const std::string& start) { return name.starts_with(start); });
+  };
   return !is_named_like_secret(name) &&
-         (base::starts_with_any(
-              name, {"CUDA_", "CUDNN_", "NCCL_", "LD_", "TORCH_CUDA_", "PYTORCH_", "XLA_", "TF_CPP_", "TF_FORCE_",
-                     "NVIDIA_REQUIRE_", "SLURM_JOB_", "SLURM_STEP_", "SLURM_GPUS", "-D", "DEBIAN_"}) ||
+         (std::ranges::any_of(known_packages(), is_quotable_for) ||
+          base::starts_with_any(name, {"CUDA_", "CUDNN_", "NCCL_", "LD_", "NVIDIA_REQUIRE_", "SLURM_JOB_",
+                                       "SLURM_STEP_", "SLURM_GPUS", "-D", "DEBIAN_"}) ||
           base::is_one_of(name, {"NVIDIA_VISIBLE_DEVICES",
                                  "NVIDIA_DRIVER_CAPABILITIES",
                                  "NVIDIA_DISABLE_REQUIRE",
@@ -102,9 +107,11 @@ bool is_public_option(std::string_view name) {
 
 // Those whose messages point to their documentation and packages.
 bool is_public_host(std::string_view host) {
-  return std::ranges::any_of(
-      base::words("nvidia.com pytorch.org tensorflow.org pypi.org readthedocs.io jax.dev onnxruntime.ai"),
-      [&](const std::string& site) { return host == site || host.ends_with("." + site); });
+  const auto is_within = [&](const std::string& site) { return host == site || host.ends_with("." + site); };
+  return std::ranges::any_of(base::words("nvidia.com pypi.org readthedocs.io"), is_within) ||
+         std::ranges::any_of(known_packages(), [&](const KnownPackage& package) {
+           return std::ranges::any_of(package.sites, is_within);
+         });
 }
 
 bool is_small(char c) { return c >= 'a' && c <= 'z'; }
@@ -313,4 +320,4 @@ std::string without_secrets(std::string_view line, Care care) {
   return without_spans(line, private_spans(line, care), {0, line.size()});
 }
 
-}  // namespace gpuwhy::facts
+}  // namespace gpuwhy::knowledge

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace gpuwhy::facts {
+namespace gpuwhy::knowledge {
 
 enum class Care {
   kVariables,   // their values, credentials in URLs, and whatever is named like a secret
@@ -25,4 +25,4 @@ std::vector<Span> private_spans(std::string_view line, Care care = Care::kOption
 std::string without_spans(std::string_view line, const std::vector<Span>& spans, Span part);
 std::string without_secrets(std::string_view line, Care care = Care::kOptionsToo);
 
-}  // namespace gpuwhy::facts
+}  // namespace gpuwhy::knowledge
