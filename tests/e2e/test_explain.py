@@ -145,6 +145,18 @@ def test_lint_repeats_a_line_with_its_accents(tmp_path: Path):
     assert corrections["utf-16"] == corrections["utf-8"] == corrections["latin-1"].replace("\ufffd", "\xe9")
 
 
+def test_lint_follows_no_link_out_of_its_folder(tmp_path: Path):
+    (tmp_path / "outside.txt").write_text("torch==2.1.0\n")
+    (tmp_path / "project/a/b").mkdir(parents=True)
+    (tmp_path / "project/deep").symlink_to("a/b")
+    (tmp_path / "project/link.txt").symlink_to("../outside.txt")
+    # The last is inside by way of the link, and outside once its name is shortened.
+    (tmp_path / "project/outside.txt").write_text("numpy\n")
+    (tmp_path / "project/requirements.txt").write_text("-r ../outside.txt\n-r link.txt\n-r deep/../../outside.txt\n")
+    report = json.loads(run("lint", tmp_path / "project", "--gpu", "RTX 5090", "--format", "json").stdout)
+    assert (report["findings"], len(report["unchecked"])) == ([], 3)
+
+
 def test_a_pipe_that_gives_one_byte_at_a_time():
     data = gzip.compress("CUDA driver is a stub library".encode("utf-16"))
     with subprocess.Popen([BINARY, "explain", "-"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:

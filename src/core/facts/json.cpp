@@ -50,8 +50,10 @@ struct Writer {
   }
   template <typename T>
   static Json of(const IfAny<T>& field) {
-    Json json = of(field.value);
-    return json.empty() || json == "" ? Json() : json;
+    if constexpr (std::ranges::range<T>) {
+      if (field.value.empty()) return {};
+    }
+    return of(field.value);
   }
   template <typename T>
   static Json of(const Flag<T>& flag) {

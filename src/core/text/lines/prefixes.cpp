@@ -84,13 +84,17 @@ std::string_view PrefixStripper::strip(std::string_view line, facts::Sender& sen
   line = without_prefixes(line, sender);
   if (line.empty()) return line;
   // The numbers of an editor or of `cat -n` go once two lines in a row show that they count up.
-  const std::string_view word = line.substr(0, after_word(line));
+  std::string_view word = line.substr(0, after_word(line));
   const int number = std::ranges::all_of(word, is_digit) ? base::leading_int(word).value_or(-2) : -2;
   const bool counts_up = std::exchange(next_line_number_, number + 1) == number;
   // A traceback numbers its lines of source too, and there the number is what marks them.
   const std::string_view rest = base::trim(line.substr(word.size()));
-  if (counts_up && !base::contains_any(rest.substr(0, 2), {"\"", "'"})) line = without_prefixes(rest, sender);
-  note_sender_in_text(line, sender);
+  if (counts_up && !base::contains_any(rest.substr(0, 2), {"\"", "'"})) {
+    line = without_prefixes(rest, sender);
+    word = line.substr(0, after_word(line));
+  }
+  // Few lines get past this test, which saves time.
+  if (word.starts_with('(') || base::contains(word, ":")) note_sender_in_text(line, sender);
   return line;
 }
 

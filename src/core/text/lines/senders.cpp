@@ -88,8 +88,6 @@ void note_sender_in_prefix(std::string_view prefix, bool is_after_other, facts::
 
 void note_sender_in_text(std::string_view text, facts::Sender& sender) {
   if (text.starts_with('(')) return note_ray(text, sender);
-  // Most lines end here, at far less cost than a look at each character.
-  if (!base::contains(text.substr(0, text.find(' ')), ":")) return;
   const std::string_view host = take_host(text);
   if (host.empty() || !take(text, ":")) return;
   if (take(text, " ")) {
