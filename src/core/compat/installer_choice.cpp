@@ -13,7 +13,8 @@ bool is_available(const FrameworkBuild& build, const AvailableBuilds& available,
                   const std::optional<Version>& cuda) {
   switch (build.package().pip.cuda_chosen_by) {
     case knowledge::CudaChosenBy::kIndex:
-      return build.cuda == cuda || (build.index.empty() && (!cuda || (available.has_pypis && wanted.build.empty())));
+      return build.cuda == cuda ||
+             (build.index.empty() && (!cuda || (available.includes_pypi && wanted.build.empty())));
     case knowledge::CudaChosenBy::kName:
       return build.requirement.name == wanted.name;
     default:
@@ -52,7 +53,7 @@ const FrameworkBuild* installers_choice(const AvailableBuilds& available, const 
 bool is_choice_settled(const AvailableBuilds& available, const base::Requirement& wanted, const FrameworkBuild& chosen,
                        bool is_python_known) {
   const PackageVersion& newest = knowledge::builds_of(chosen.framework).back().version;
-  return wanted.pin() || !available.has_pypis || available.prefers_tag ||
+  return wanted.pin() || !available.includes_pypi || available.prefers_tag ||
          (wanted.is_capped() && (!wanted.allows_a_build_of(newest) || (is_python_known && chosen.version < newest)));
 }
 

@@ -7,9 +7,9 @@ namespace gpuwhy::compat {
 
 // The builds of one package that the indexes of an install hold.
 struct AvailableBuilds {
-  std::string tag;           // "cu121" or "cpu"
-  bool has_pypis = true;     // also, or only
-  bool prefers_tag = false;  // to a newer release on PyPI
+  std::string tag;            // "cu121" or "cpu"
+  bool includes_pypi = true;  // PyPI's builds, alone or beside those of the tag
+  bool prefers_tag = false;   // to a newer release on PyPI
   bool is_unknown = false;
   bool is_presumed = false;  // a private source is taken to have PyPI's
 

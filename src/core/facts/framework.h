@@ -1,4 +1,5 @@
-// The user's Python and frameworks, or a CUDA program: what their files say, and what happened when they ran.
+// These types describe the user's Python and frameworks, or a CUDA program: what their files say, and what happened
+// when they ran.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// Things that stand on a machine: devices, libraries and packages.
+// These types describe what stands on a machine: devices, libraries and packages.
 #pragma once
 
 #include <optional>

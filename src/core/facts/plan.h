@@ -1,5 +1,5 @@
-// An environment that does not exist yet, as a Dockerfile, a list of requirements, a workload or a job script has it.
-// What a real one has too (variables, packages, frameworks) is in the facts' usual places.
+// A Plan is an environment that does not exist yet, as a Dockerfile, a list of requirements, a workload or a job script
+// has it. What a real one has too (variables, packages, frameworks) is in the facts' usual places.
 #pragma once
 
 #include <map>
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/facts/fact.h"
-#include "core/facts/order.h"
+#include "core/facts/installer_run.h"
 
 namespace gpuwhy::facts {
 
@@ -62,10 +62,11 @@ struct Plan {
   std::vector<std::string> presumed_builds;  // frameworks whose private source is taken to have PyPI's build
 
   // What a correction needs. It is kept out of the JSON, as lines may hold secrets.
-  std::vector<std::string> keys;               // that its YAML or its #SBATCH lines have already
-  std::map<std::string, std::string> lines;    // of each source that is named
-  std::string mended_request;                  // the line of `refused_request`, as it should be
-  std::vector<WrittenRequirement> asks;        // for frameworks and what is tied to them, in the order of the installs
+  std::vector<std::string> keys;             // that its YAML or its #SBATCH lines have already
+  std::map<std::string, std::string> lines;  // of each source that is named
+  std::string mended_request;                // the line of `refused_request`, as it should be
+  std::vector<WrittenRequirement>
+      requirements;                            // for frameworks and what is tied to them, in the order of the installs
   std::optional<base::Version> likely_python;  // the oldest that it may have, where that is not known
   std::string line_with_python_folder;         // which has the Python's release in its name
   bool may_compile = false;                    // an extension, with the image's nvcc

@@ -13,7 +13,7 @@ std::optional<Index::Holds> listed_index(const std::string& address) {
     std::vector<std::pair<base::Regex, Index::Holds>> all;
     for (const Row& row : read_rows("indexes", {"address", "holds"}))
       all.emplace_back(base::Regex(row.text("address")),
-                       row.text("holds") == "pypi" ? Index::Holds::kPypis : Index::Holds::kNothing);
+                       row.text("holds") == "pypi" ? Index::Holds::kAllOfPypi : Index::Holds::kNothing);
     return all;
   }();
   for (const auto& [pattern, holds] : known) {

@@ -8,7 +8,7 @@ namespace gpuwhy::knowledge {
 
 struct Index {
   enum class Holds {
-    kPypis,        // PyPI, or a public mirror of it
+    kAllOfPypi,    // PyPI, or a public mirror of it
     kOneBuild,     // the framework's own index for one CUDA release, or for the CPU
     kOtherBuilds,  // nightly ones, several at once, or a vendor's
     kNothing,      // it is for other packages

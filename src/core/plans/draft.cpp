@@ -29,12 +29,12 @@ void add_system_needs(const facts::BaseImage& image, const knowledge::FrameworkB
 }
 
 // Why this may not be the build that gets installed. Empty if it is.
-std::string doubt_about(const Installed& installed, const Framework& framework) {
+std::string doubt_about(const InstalledPackage& installed, const Framework& framework) {
   if (!framework.has_cuda) return "";
   if (!framework.cuda) return "its version or its index is not known";
   if (installed.is_build_presumed) return "a private index, or something that is not read, may give another";
   const auto builds = knowledge::builds_of(framework.name, installed.package.version);
-  const bool is_missing = !installed.is_condas && !builds.empty() &&
+  const bool is_missing = !installed.is_from_conda && !builds.empty() &&
                           std::ranges::find(builds, *framework.cuda, &knowledge::FrameworkBuild::cuda) == builds.end();
   return is_missing ? fmt::format("the tables have no {} {} for CUDA {}, so the install may fail", framework.name,
                                   installed.package.version.text(), framework.cuda->text())
@@ -43,13 +43,13 @@ std::string doubt_about(const Installed& installed, const Framework& framework) 
 
 }  // namespace
 
-Draft::Draft(facts::PlanKind kind, std::string name, const SourceLine& source_line) : plan{kind, std::move(name)} {
-  plan.origin = cite(source_line);
+Draft::Draft(facts::PlanKind kind, std::string name, const SourceLine& where) : plan{kind, std::move(name)} {
+  plan.origin = cite(where);
 }
 
-facts::Origin Draft::cite(const SourceLine& source_line) {
-  plan.lines[source_line.source] = source_line.text;
-  return {source_line.source, facts::Strength::kOutput, facts::Place::kImage};
+facts::Origin Draft::cite(const SourceLine& where) {
+  plan.lines[where.source] = where.text;
+  return {where.source, facts::Strength::kOutput, facts::Place::kImage};
 }
 
 void Draft::leave_unchecked(const std::string& what, const std::string& why) {
@@ -61,25 +61,25 @@ void Draft::leave_unchecked(const std::string& what, const std::string& why) {
     facts_.unchecked.push_back({shown, why});
 }
 
-void Draft::add_sign(std::string id, std::string text, const SourceLine& source_line) {
-  facts_.add_sign({std::move(id), std::move(text), "", cite(source_line)});
+void Draft::add_sign(std::string id, std::string text, const SourceLine& where) {
+  facts_.add_sign({std::move(id), std::move(text), "", cite(where)});
 }
 
-void Draft::name_gpu(const std::string& name, const SourceLine& source_line) {
+void Draft::name_gpu(const std::string& name, const SourceLine& where) {
   const auto sm = knowledge::sm_of_typed_name(name);
   if (sm && std::ranges::find(facts_.hardware.gpus, sm, &facts::Gpu::sm) == facts_.hardware.gpus.end())
-    facts_.hardware.gpus.push_back({.name = name, .sm = sm, .origin = cite(source_line)});
+    facts_.hardware.gpus.push_back({.name = name, .sm = sm, .origin = cite(where)});
 }
 
-void Draft::name_driver(const std::string& version, const SourceLine& source_line) {
-  if (const auto parsed = Version::parse(version)) facts_.driver.version.add(*parsed, cite(source_line));
+void Draft::name_driver(const std::string& version, const SourceLine& where) {
+  if (const auto parsed = Version::parse(version)) facts_.driver.version.add(*parsed, cite(where));
 }
 
-void Draft::start_from(const std::string& image, const SourceLine& source_line) {
+void Draft::start_from(const std::string& image, const SourceLine& where) {
   knowledge::ImageContents contents = knowledge::contents_of_image(image);
   std::ranges::replace(contents.image.name, kUnknown, '?');
   if (is_unknown(image)) contents = {.image = {.name = contents.image.name}};
-  contents.image.origin = cite(source_line);
+  contents.image.origin = cite(where);
   plan.image = contents.image;
   python = contents.python;
   glibc = contents.glibc;
@@ -87,10 +87,10 @@ void Draft::start_from(const std::string& image, const SourceLine& source_line) 
   plan.likely_python = contents.likely_python;
   expansion_.is_unset_empty = contents.image.is_known;
   if (contents.image.cuda) expansion_.variables["CUDA_VERSION"] = {kUnknown};
-  for (const auto& [name, value] : contents.variables) set_variable(name, value, source_line);
+  for (const auto& [name, value] : contents.variables) set_variable(name, value, where);
   for (facts::Package& package : contents.packages) {
-    package.origin = cite(source_line);
-    installed_[package.name] = {package, source_line};
+    package.origin = cite(where);
+    installed_[package.name] = {package, where};
   }
   plan.wants_gpu |= !contents.variables.empty();
   if (!contents.image.is_known)
@@ -98,11 +98,11 @@ void Draft::start_from(const std::string& image, const SourceLine& source_line) 
                     is_unknown(image) ? "its name has a variable without a value" : "not a known image");
 }
 
-void Draft::set_variable(const std::string& name, const std::string& value, const SourceLine& source_line) {
+void Draft::set_variable(const std::string& name, const std::string& value, const SourceLine& where) {
   expansion_.variables[name] = value;
   if (base::is_one_of(name, {"LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES",
                              "NVIDIA_DRIVER_CAPABILITIES", "NVIDIA_DISABLE_REQUIRE"}))
-    variable_origins_[name] = cite(source_line);
+    variable_origins_[name] = cite(where);
 }
 
 void Draft::note_settings_in(std::string_view text) {
@@ -110,42 +110,42 @@ void Draft::note_settings_in(std::string_view text) {
   has_uv_settings |= base::contains(text, "uv.toml");
 }
 
-void Draft::note_needs_in(std::string_view text, const SourceLine& source_line) {
+void Draft::note_needs_in(std::string_view text, const SourceLine& where) {
   plan.uses_conda |= base::contains_any(text, {"/opt/conda", "conda run", "conda activate", "\"conda\""});
   plan.may_compile |= base::contains_any(text, {"--no-build-isolation", "--no-binary", "setup.py"});
   for (const knowledge::KnownPackage& package : knowledge::known_packages())
     plan.may_compile |= package.pip.is_compiled_at_install && base::contains(text, package.name);
-  if (base::contains(text, "/lib/python3.")) plan.line_with_python_folder = source_line.source;
+  if (base::contains(text, "/lib/python3.")) plan.line_with_python_folder = where.source;
 }
 
-void Draft::doubt_python() {
+void Draft::make_python_unknown() {
   if (python) plan.likely_python = std::exchange(python, std::nullopt);
 }
 
-void Draft::doubt_packages() {
+void Draft::make_packages_presumed() {
   for (auto& [name, one] : installed_) one.is_presumed = true;
 }
 
 void Draft::use_environment(const std::string& name) {
   if (name == environment_) return;
-  other_environments_[environment_] = {std::exchange(installed_, {}), std::exchange(plan.asks, {})};
+  other_environments_[environment_] = {std::exchange(installed_, {}), std::exchange(plan.requirements, {})};
   environment_ = name;
   if (auto earlier = other_environments_.extract(name)) {
     installed_ = std::move(earlier.mapped().installed);
-    plan.asks = std::move(earlier.mapped().asks);
+    plan.requirements = std::move(earlier.mapped().requirements);
   } else if (!environments.is_isolated(name)) {
     // It starts with the image's packages, which are then judged here.
     installed_ = other_environments_[""].installed;
-    plan.asks = other_environments_[""].asks;
+    plan.requirements = other_environments_[""].requirements;
   }
 }
 
 void Draft::take_packages(const Draft& other) {
   for (const auto& [name, package] : other.installed_) {
     installed_[name] = package;
-    cite(package.source_line);
+    cite(package.where);
   }
-  if (!other.plan.asks.empty()) plan.asks = other.plan.asks;
+  if (!other.plan.requirements.empty()) plan.requirements = other.plan.requirements;
   // The wheels were chosen for that stage's Python.
   if (!other.installed_.empty()) {
     python = other.python;
@@ -178,7 +178,7 @@ void Draft::add_frameworks(facts::Facts& facts, facts::Plan& planned) const {
     }
     const auto* build = knowledge::default_build(kind, package.version);
     const bool leans_on_system = knowledge::package_named(kind).pip.uses_system_cuda && one.extras.empty() &&
-                                 !one.is_condas && package.build != "nvidia";
+                                 !one.is_from_conda && package.build != "nvidia";
     const bool has_other_source = has_pinned_libraries || installed_.contains("cudatoolkit");
     if (framework.has_cuda && build != nullptr && leans_on_system && plan.image && plan.image->is_known) {
       facts::BaseImage image = *plan.image;

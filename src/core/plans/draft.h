@@ -1,4 +1,4 @@
-// An environment while its description is read: the lines are played through, and nothing is run.
+// A Draft is an environment while its description is read: the lines are played through, and nothing is run.
 #pragma once
 
 #include "core/facts/facts.h"
@@ -9,18 +9,18 @@
 
 namespace gpuwhy::plans {
 
-struct Installed {
+struct InstalledPackage {
   facts::Package package;
-  SourceLine source_line;
+  SourceLine where;
   std::vector<std::string> extras;
   bool is_presumed = false;  // the version depends on the day of the install
-  bool is_condas = false;
+  bool is_from_conda = false;
   bool is_build_presumed = false;
 };
 
 class Draft {
  public:
-  Draft(facts::PlanKind kind, std::string name, const SourceLine& source_line);
+  Draft(facts::PlanKind kind, std::string name, const SourceLine& where);
 
   facts::Plan plan;
   Environments environments;
@@ -34,24 +34,24 @@ class Draft {
   bool has_uv_settings = false;
 
   // Keeps the line's text for the report.
-  facts::Origin cite(const SourceLine& source_line);
+  facts::Origin cite(const SourceLine& where);
   void leave_unchecked(const std::string& what, const std::string& why);
-  void add_sign(std::string id, std::string text, const SourceLine& source_line);
+  void add_sign(std::string id, std::string text, const SourceLine& where);
   // The GPU or the driver that a selector names.
-  void name_gpu(const std::string& name, const SourceLine& source_line);
-  void name_driver(const std::string& version, const SourceLine& source_line);
+  void name_gpu(const std::string& name, const SourceLine& where);
+  void name_driver(const std::string& version, const SourceLine& where);
 
-  void start_from(const std::string& image, const SourceLine& source_line);
-  void set_variable(const std::string& name, const std::string& value, const SourceLine& source_line);
+  void start_from(const std::string& image, const SourceLine& where);
+  void set_variable(const std::string& name, const std::string& value, const SourceLine& where);
   const Expansion& expansion() const { return expansion_; }
 
   // A text that names one of pip's or uv's configuration files may bring one.
   void note_settings_in(std::string_view text);
   // Notes what a text needs from the image: its conda, its Python's folder, its compiler.
-  void note_needs_in(std::string_view text, const SourceLine& source_line);
+  void note_needs_in(std::string_view text, const SourceLine& where);
   // After a step that may have brought others.
-  void doubt_python();
-  void doubt_packages();
+  void make_python_unknown();
+  void make_packages_presumed();
 
   void install(const Install& install);
   void uninstall(const std::string& name) { installed_.erase(name); }
@@ -65,27 +65,27 @@ class Draft {
  private:
   void install_framework(const Install& install, const RequestedPackage& requested);
   // pip takes the newest release of a new companion, and then the framework that it asks for.
-  bool has_companion_that_upgrades(const Install& install, const Installed& framework) const;
+  bool has_companion_that_upgrades(const Install& install, const InstalledPackage& framework) const;
   // The extension pins a release of its own choice.
   void forget_framework_of(const RequestedPackage& extension);
-  void add(const Install& install, const RequestedPackage& requested);
-  void keep_asks(const Install& install);
+  void add_package(const Install& install, const RequestedPackage& requested);
+  void keep_requirements(const Install& install);
   void add_frameworks(facts::Facts& facts, facts::Plan& planned) const;
 
-  struct SetAside {
-    std::map<std::string, Installed> installed;
-    std::vector<facts::WrittenRequirement> asks;
+  struct OtherEnvironment {
+    std::map<std::string, InstalledPackage> installed;
+    std::vector<facts::WrittenRequirement> requirements;
   };
 
   facts::Facts facts_;
   std::string environment_;
-  std::map<std::string, SetAside> other_environments_;
+  std::map<std::string, OtherEnvironment> other_environments_;
   Expansion expansion_;
   std::map<std::string, facts::Origin> variable_origins_;
-  std::map<std::string, Installed> installed_;
+  std::map<std::string, InstalledPackage> installed_;
 };
 
 // True for the packages that bear on the GPU.
-bool is_of_interest(const std::string& package);
+bool is_gpu_package(const std::string& package);
 
 }  // namespace gpuwhy::plans

@@ -96,7 +96,7 @@ void Environments::follow_start_up(std::string_view text) {
   if (const Environment* known = match ? find(match->text(1) + match->text(2)) : nullptr) of_start_up_ = known->name;
 }
 
-std::string Environments::standing(const Variables& variables) const {
+std::string Environments::default_target(const Variables& variables) const {
   const auto path = variables.find("PATH");
   for (const std::string& entry : base::words(path == variables.end() ? "" : path->second, ":")) {
     if (const Environment* known = find(above_bin(entry))) return known->name;
@@ -116,7 +116,7 @@ std::string Environments::target_of(const ShellCommand& install, const Variables
     const auto chosen = variables.find("VIRTUAL_ENV");
     if (const Environment* known = find(chosen == variables.end() ? ".venv" : chosen->second)) return known->name;
   }
-  return standing(variables);
+  return default_target(variables);
 }
 
 }  // namespace gpuwhy::plans

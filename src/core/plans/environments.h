@@ -1,4 +1,5 @@
-// The virtual and conda environments that a description makes, and which of them an install goes to.
+// Environments follows the virtual and conda environments that a description makes, and knows which of them an install
+// goes to.
 #pragma once
 
 #include "core/plans/syntax/shell.h"
@@ -16,8 +17,8 @@ class Environments {
   void follow_start_up(std::string_view text);
 
   std::string target_of(const ShellCommand& install, const Variables& variables);
-  // The one that a program gets unasked.
-  std::string standing(const Variables& variables) const;
+  // The one that a program gets if it activates none.
+  std::string default_target(const Variables& variables) const;
   // False if it also sees the image's packages, or may.
   bool is_isolated(const std::string& name) const;
 

@@ -23,33 +23,33 @@ bool add_builds_at(const PackageSource& source, const std::string& package, Avai
   }
   // A private main index mostly passes PyPI's packages on, and an extra one mostly has only its owner's.
   const bool is_stand_in = index.holds == Holds::kAnything && source.role == Role::kMain;
-  available.has_pypis |= index.holds == Holds::kPypis || is_stand_in;
+  available.includes_pypi |= index.holds == Holds::kAllOfPypi || is_stand_in;
   available.is_presumed |= is_stand_in || (index.holds == Holds::kAnything && source.role == Role::kLinks);
   available.is_unknown |= index.holds == Holds::kOtherBuilds;
-  return is_stand_in || index.holds == Holds::kPypis || index.holds == Holds::kOneBuild;
+  return is_stand_in || index.holds == Holds::kAllOfPypi || index.holds == Holds::kOneBuild;
 }
 
 // In the order in which they are asked.
-std::vector<PackageSource> indexes_of(const facts::InstallerRun& order) {
+std::vector<PackageSource> indexes_of(const facts::InstallerRun& run) {
   std::vector<PackageSource> indexes;
-  if (order.has_no_index) return indexes;
-  std::ranges::copy_if(order.sources, std::back_inserter(indexes),
+  if (run.has_no_index) return indexes;
+  std::ranges::copy_if(run.sources, std::back_inserter(indexes),
                        [](const PackageSource& source) { return source.role == Role::kExtra; });
-  const auto main = std::ranges::find(order.sources, Role::kMain, &PackageSource::role);
-  indexes.push_back(main == order.sources.end() ? PackageSource{Role::kMain, knowledge::kPypi} : *main);
+  const auto main = std::ranges::find(run.sources, Role::kMain, &PackageSource::role);
+  indexes.push_back(main == run.sources.end() ? PackageSource{Role::kMain, knowledge::kPypi} : *main);
   return indexes;
 }
 
 void add_indexes(const Install& install, const std::string& package, AvailableBuilds& available) {
   bool follows_private = false;
-  for (const PackageSource& source : indexes_of(install.order)) {
+  for (const PackageSource& source : indexes_of(install.run)) {
     const bool has_it = add_builds_at(source, package, available);
     if (install.strategy == Install::Strategy::kBestMatch) continue;
     // A private index that is asked first may pass PyPI's build on.
     available.is_presumed |= follows_private && has_it && !available.tag.empty();
     follows_private |= knowledge::index_at(source.address, package).holds == Holds::kAnything;
-    available.prefers_tag |= has_it && !available.has_pypis;
-    if (has_it && (install.strategy == Install::Strategy::kFirstIndex || available.has_pypis)) return;
+    available.prefers_tag |= has_it && !available.includes_pypi;
+    if (has_it && (install.strategy == Install::Strategy::kFirstIndex || available.includes_pypi)) return;
   }
 }
 
@@ -57,10 +57,10 @@ void add_indexes(const Install& install, const std::string& package, AvailableBu
 
 void Install::add_source(PackageSource source, bool goes_first) {
   constexpr size_t kMostSources = 64;
-  auto& sources = order.sources;
+  auto& sources = run.sources;
   if (source.role == Role::kMain || source.role == Role::kBackend)
     std::erase_if(sources, [&](const PackageSource& other) { return other.role == source.role; });
-  is_opaque |= sources.size() == kMostSources;
+  is_unpredictable |= sources.size() == kMostSources;
   if (sources.size() < kMostSources) sources.insert(goes_first ? sources.begin() : sources.end(), std::move(source));
 }
 
@@ -68,17 +68,17 @@ void Install::use_strategy(std::string_view name) {
   strategy = name == "unsafe-best-match"                                         ? Strategy::kBestMatch
              : base::is_one_of(name, {"unsafe-first-match", "unsafe-any-match"}) ? Strategy::kFirstMatch
                                                                                  : Strategy::kFirstIndex;
-  is_opaque |= is_unknown(name);
+  is_unpredictable |= is_unknown(name);
 }
 
 AvailableBuilds available_builds(const Install& install, const std::string& package) {
   const knowledge::KnownPackage& framework = knowledge::framework_with_builds_of(package);
-  if (install.is_condas()) return {framework.conda.name.empty() ? "" : install.conda_build, false};
-  if (install.order.sources.empty() && !install.order.has_no_index)
-    return {.is_unknown = install.is_opaque, .is_presumed = install.order.has_unread_settings};
+  if (install.uses_conda()) return {framework.conda.name.empty() ? "" : install.conda_build, false};
+  if (install.run.sources.empty() && !install.run.has_no_index)
+    return {.is_unknown = install.is_unpredictable, .is_presumed = install.run.has_unread_settings};
   AvailableBuilds available{
-      .has_pypis = false, .is_unknown = install.is_opaque, .is_presumed = install.order.has_unread_settings};
-  const auto& sources = install.order.sources;
+      .includes_pypi = false, .is_unknown = install.is_unpredictable, .is_presumed = install.run.has_unread_settings};
+  const auto& sources = install.run.sources;
   const auto backend = std::ranges::find(sources, Role::kBackend, &PackageSource::role);
   if (const auto own = install.own_sources.find(package); own != install.own_sources.end()) {
     add_builds_at({Role::kMain, own->second}, package, available);
@@ -90,7 +90,7 @@ AvailableBuilds available_builds(const Install& install, const std::string& pack
       if (source.role == Role::kLinks) add_builds_at(source, package, available);
     }
   }
-  available.is_unknown |= available.tag.empty() && !available.has_pypis;
+  available.is_unknown |= available.tag.empty() && !available.includes_pypi;
   return available;
 }
 

@@ -18,11 +18,11 @@ RequestedPackage constrained(const Install& install, RequestedPackage requested)
     if (requested.requirement.build.empty()) requested.requirement.build = other.build;
   };
   for (const Requirement& constraint : install.constraints) narrow(constraint);
-  for (const RequestedPackage& other : install.packages) {
-    if (other.is_presumed || requested.is_presumed || other.source_line.source == requested.source_line.source ||
+  for (const RequestedPackage& other : install.gpu_packages) {
+    if (other.is_presumed || requested.is_presumed || other.where.source == requested.where.source ||
         other.requirement.name != requested.requirement.name)
       continue;
-    if (!requested.requirement.pin() && other.requirement.pin()) requested.source_line = other.source_line;
+    if (!requested.requirement.pin() && other.requirement.pin()) requested.where = other.where;
     narrow(other.requirement);
   }
   return requested;
@@ -31,17 +31,17 @@ RequestedPackage constrained(const Install& install, RequestedPackage requested)
 // The request for a framework that has companions, also where only a companion's release decides it.
 std::optional<RequestedPackage> request_for(const KnownPackage& framework, const Install& install) {
   std::optional<RequestedPackage> request;
-  for (const RequestedPackage& listed : install.packages) {
+  for (const RequestedPackage& listed : install.gpu_packages) {
     if (listed.requirement.name == framework.name && !request) request = constrained(install, listed);
   }
-  for (const RequestedPackage& listed : install.packages) {
+  for (const RequestedPackage& listed : install.gpu_packages) {
     if (!base::includes(framework.companions, listed.requirement.name) || install.skips_dependencies) continue;
     const RequestedPackage companion = constrained(install, listed);
-    if (!request) request = constrained(install, {{framework.name}, companion.source_line, companion.is_presumed});
+    if (!request) request = constrained(install, {{framework.name}, companion.where, companion.is_presumed});
     if (!companion.requirement.pin() || request->requirement.pin()) continue;
     const auto releases = compat::framework_releases_for(companion.requirement);
     if (releases.empty()) continue;
-    request->source_line = companion.source_line;
+    request->where = companion.where;
     request->requirement.bounds.push_back({">=", releases.front()});
     request->requirement.bounds.push_back({"<=", releases.back()});
   }
@@ -54,29 +54,29 @@ bool has_cuda_extra(const Requirement& wanted) {
 
 }  // namespace
 
-bool is_of_interest(const std::string& package) {
+bool is_gpu_package(const std::string& package) {
   const KnownPackage& known = knowledge::package_of(package);
   return knowledge::framework_with_builds_of(package).is_framework() || known.pip.pins_framework ||
          knowledge::fits_any(known.parts, package) || base::contains(package, "cudnn") || package == "cudatoolkit";
 }
 
-void Draft::add(const Install& install, const RequestedPackage& requested) {
+void Draft::add_package(const Install& install, const RequestedPackage& requested) {
   const Requirement& wanted = requested.requirement;
   const KnownPackage& framework = knowledge::package_named(knowledge::framework_of(wanted.name));
-  Installed added{{wanted.name, wanted.pin().value_or(PackageVersion()), wanted.build, cite(requested.source_line)},
-                  requested.source_line,
-                  wanted.extras,
-                  requested.is_presumed,
-                  install.is_condas()};
+  InstalledPackage added{{wanted.name, wanted.pin().value_or(PackageVersion()), wanted.build, cite(requested.where)},
+                         requested.where,
+                         wanted.extras,
+                         requested.is_presumed,
+                         install.uses_conda()};
   const bool has_builds = knowledge::framework_with_builds_of(wanted.name).is_framework();
   const auto available = has_builds ? available_builds(install, wanted.name) : compat::AvailableBuilds();
   // A local version in the pin settles the build, wherever it comes from.
   const bool is_open = wanted.build.empty();
-  const bool is_unknown_build = is_open && (available.is_unknown || (install.may_hold_back && !wanted.pin()));
-  if (is_open && !available.is_unknown && (available.tag == "cpu" || !available.has_pypis))
+  const bool is_unknown_build = is_open && (available.is_unknown || (install.may_take_older_releases && !wanted.pin()));
+  if (is_open && !available.is_unknown && (available.tag == "cpu" || !available.includes_pypi))
     added.package.build = available.tag;
   added.is_build_presumed = is_open && available.is_presumed;
-  const bool is_tabled = framework.is_framework() && !install.is_condas() && !is_unknown_build;
+  const bool is_tabled = framework.is_framework() && !install.uses_conda() && !is_unknown_build;
   const compat::Target target{.python = python ? python : plan.likely_python, .glibc = glibc};
   if (const auto* build = is_tabled ? compat::installers_choice(available, wanted, target) : nullptr) {
     if (!wanted.pin()) added.package.version = build->version;
@@ -100,10 +100,10 @@ void Draft::add(const Install& install, const RequestedPackage& requested) {
   installed_[wanted.name] = std::move(added);
 }
 
-bool Draft::has_companion_that_upgrades(const Install& install, const Installed& framework) const {
-  const bool is_from_image = plan.image && plan.image->origin.source == framework.source_line.source;
-  if (framework.is_condas || install.is_condas() || is_from_image || runs_unread_steps) return false;
-  return std::ranges::any_of(install.packages, [&](const RequestedPackage& one) {
+bool Draft::has_companion_that_upgrades(const Install& install, const InstalledPackage& framework) const {
+  const bool is_from_image = plan.image && plan.image->origin.source == framework.where.source;
+  if (framework.is_from_conda || install.uses_conda() || is_from_image || runs_unread_steps) return false;
+  return std::ranges::any_of(install.gpu_packages, [&](const RequestedPackage& one) {
     const KnownPackage& companion = knowledge::package_named(one.requirement.name);
     return companion.pip.takes_newest_framework && companion.extends == framework.package.name &&
            one.requirement.bounds.empty() && !installed_.contains(companion.name);
@@ -113,22 +113,22 @@ bool Draft::has_companion_that_upgrades(const Install& install, const Installed&
 void Draft::install_framework(const Install& install, const RequestedPackage& requested) {
   const Requirement& wanted = requested.requirement;
   const auto present = installed_.find(wanted.name);
-  if (present == installed_.end()) return add(install, requested);
-  const Installed earlier = present->second;
+  if (present == installed_.end()) return add_package(install, requested);
+  const InstalledPackage earlier = present->second;
   const bool is_named = std::ranges::any_of(
-      install.packages, [&](const RequestedPackage& one) { return one.requirement.name == wanted.name; });
+      install.gpu_packages, [&](const RequestedPackage& one) { return one.requirement.name == wanted.name; });
   const bool is_upgraded = (install.upgrades && is_named && !wanted.pin()) ||
                            (wanted.bounds.empty() && has_companion_that_upgrades(install, earlier));
   if (compat::is_met_by(wanted, earlier.package.version, earlier.package.build) && !is_upgraded && !install.reinstalls)
     return;
-  add(install, requested);
+  add_package(install, requested);
   const facts::Package& now = installed_.at(wanted.name).package;
   // Whoever names an index means to replace it.
   if (available_builds(install, wanted.name).is_plain() && wanted.build.empty() && !earlier.is_presumed &&
-      !install.is_condas() && now.title() != earlier.package.title()) {
+      !install.uses_conda() && now.title() != earlier.package.title()) {
     const std::string before = earlier.package.build == "nvidia" ? "NVIDIA's own " + now.name : earlier.package.title();
     plan.replacements.push_back(
-        {now.version.is_known() ? now.title() : now.name, before + " of " + earlier.source_line.source, now.origin});
+        {now.version.is_known() ? now.title() : now.name, before + " of " + earlier.where.source, now.origin});
   }
 }
 
@@ -136,32 +136,33 @@ void Draft::forget_framework_of(const RequestedPackage& extension) {
   const std::string& name = extension.requirement.name;
   const KnownPackage& framework = knowledge::package_named(knowledge::package_of(name).extends);
   if (installed_.erase(framework.name) > 0)
-    leave_unchecked("the " + framework.name + " that " + name + " asks for (" + extension.source_line.source + ")",
+    leave_unchecked("the " + framework.name + " that " + name + " asks for (" + extension.where.source + ")",
                     "it may replace the one that is there");
   for (const std::string& companion : framework.companions) {
     if (knowledge::package_named(companion).pip.takes_newest_framework) installed_.erase(companion);
   }
 }
 
-void Draft::keep_asks(const Install& install) {
-  if (install.asks.empty() || plan.asks.size() > kMostAsks) return;
-  const auto order = std::make_shared<const facts::InstallerRun>(install.order);
-  for (const facts::WrittenRequirement& ask : install.asks) {
-    plan.asks.push_back(ask);
-    plan.asks.back().order = order;
+void Draft::keep_requirements(const Install& install) {
+  if (install.requirements.empty() || plan.requirements.size() > kMostRequirements) return;
+  const auto run = std::make_shared<const facts::InstallerRun>(install.run);
+  for (const facts::WrittenRequirement& written : install.requirements) {
+    plan.requirements.push_back(written);
+    plan.requirements.back().run = run;
   }
   // With some of them left out, no line is known to be safe to change.
-  if (plan.asks.size() > kMostAsks) {
-    for (facts::WrittenRequirement& ask : plan.asks) ask.syntax = facts::WrittenRequirement::Syntax::kOther;
+  if (plan.requirements.size() > kMostRequirements) {
+    for (facts::WrittenRequirement& written : plan.requirements)
+      written.syntax = facts::WrittenRequirement::Syntax::kOther;
   }
 }
 
 void Draft::install(const Install& install) {
   constexpr size_t kMostRequestedPackages = 256;
-  if (install.packages.size() > kMostRequestedPackages)
-    throw base::InputError(install.packages[kMostRequestedPackages].source_line.source +
+  if (install.gpu_packages.size() > kMostRequestedPackages)
+    throw base::InputError(install.gpu_packages[kMostRequestedPackages].where.source +
                            ": more than 256 GPU packages in one install");
-  keep_asks(install);
+  keep_requirements(install);
   // A framework with companions goes first, as they have a say in its release.
   std::vector<std::string> pinned_frameworks;
   for (const KnownPackage* framework : knowledge::known_frameworks()) {
@@ -169,7 +170,7 @@ void Draft::install(const Install& install) {
     if (request) install_framework(install, *request);
     if (request && request->requirement.pin()) pinned_frameworks.push_back(framework->name);
   }
-  for (const RequestedPackage& listed : install.packages) {
+  for (const RequestedPackage& listed : install.gpu_packages) {
     const RequestedPackage requested = constrained(install, listed);
     const Requirement& wanted = requested.requirement;
     const KnownPackage& known = knowledge::package_of(wanted.name);
@@ -183,7 +184,7 @@ void Draft::install(const Install& install) {
     const auto present = installed_.find(wanted.name);
     const bool is_met = present != installed_.end() && wanted.extras.empty() &&
                         wanted.allows_a_build_of(present->second.package.version);
-    if (!is_met || install.upgrades || install.reinstalls) add(install, requested);
+    if (!is_met || install.upgrades || install.reinstalls) add_package(install, requested);
   }
 }
 

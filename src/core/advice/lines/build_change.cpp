@@ -45,27 +45,28 @@ class BuildChanger {
                const facts::Package& installed, const FrameworkBuild& build, bool keeps_build)
       : seen_(seen),
         place_(last_here.source),
-        order_(*last_here.order),
-        asks_(std::ranges::find(plan.asks, last_here.order, &WrittenRequirement::order), plan.asks.end()),
+        run_(*last_here.run),
+        requirements_(std::ranges::find(plan.requirements, last_here.run, &WrittenRequirement::run),
+                      plan.requirements.end()),
         installed_(installed),
         build_(build),
         keeps_build_(keeps_build) {}
 
   BuildChange change() {
     const bool is_possible = choose_sources();
-    for (const WrittenRequirement& ask : asks_) {
-      if (is_here(ask)) {
-        rewrite(ask);
-      } else if (stands_against(ask.requirement, installed_, build_, build_tag())) {
-        add_line(ask.source, change_.other_lines);
-      } else if (brings_other_build(ask)) {
+    for (const WrittenRequirement& written : requirements_) {
+      if (is_here(written)) {
+        rewrite(written);
+      } else if (stands_against(written.requirement, installed_, build_, build_tag())) {
+        add_line(written.source, change_.other_lines);
+      } else if (brings_other_build(written)) {
         change_.has_index_elsewhere = true;
-        change_.index_line = ask.source;
+        change_.index_line = written.source;
       }
     }
     add_what_is_left_out();
     if (needs_index_) add_index();
-    if (is_possible && !change_.has_index_elsewhere && change_.other_lines.empty() && !order_.has_hashes)
+    if (is_possible && !change_.has_index_elsewhere && change_.other_lines.empty() && !run_.has_hashes)
       change_.edit = edit_;
     return change_;
   }
@@ -73,24 +74,25 @@ class BuildChanger {
  private:
   bool has_own_indexes() const { return build_.package().has_index_for_each_cuda(); }
 
-  bool is_here(const WrittenRequirement& ask) const {
-    return ask.source == place_ && ask.order.get() == &order_ && version_with(build_, ask.requirement.name);
+  bool is_here(const WrittenRequirement& written) const {
+    return written.source == place_ && written.run.get() == &run_ && version_with(build_, written.requirement.name);
   }
 
   bool is_asked(const std::string& package) const {
-    return std::ranges::any_of(asks_, [&](const WrittenRequirement& ask) {
-      return ask.order.get() == &order_ && ask.requirement.name == package;
+    return std::ranges::any_of(requirements_, [&](const WrittenRequirement& written) {
+      return written.run.get() == &run_ && written.requirement.name == package;
     });
   }
 
   // A later line takes a companion from the index of another build.
-  bool brings_other_build(const WrittenRequirement& ask) const {
+  bool brings_other_build(const WrittenRequirement& written) const {
     const auto is_others = [&](const PackageSource& source) {
       const std::string tag = knowledge::index_at(source.address, build_.framework).tag;
       return !tag.empty() && tag != build_tag();
     };
-    return !keeps_build_ && ask.order.get() != &order_ && knowledge::is_companion(ask.requirement.name) &&
-           has_own_indexes() && !is_asked(ask.requirement.name) && std::ranges::any_of(ask.order->sources, is_others);
+    return !keeps_build_ && written.run.get() != &run_ && knowledge::is_companion(written.requirement.name) &&
+           has_own_indexes() && !is_asked(written.requirement.name) &&
+           std::ranges::any_of(written.run->sources, is_others);
   }
 
   std::string build_tag() const { return keeps_build_ ? installed_.build : knowledge::build_tag_of(build_.cuda); }
@@ -100,7 +102,7 @@ class BuildChanger {
     if (keeps_build_) return true;
     bool has_own = false;
     bool has_rival = false;
-    for (const PackageSource& source : order_.sources) {
+    for (const PackageSource& source : run_.sources) {
       const bool is_backend = source.role == PackageSource::Role::kBackend;
       const auto index = knowledge::index_at(
           is_backend ? build_.package().index.address + source.address : source.address, build_.framework);
@@ -119,7 +121,7 @@ class BuildChanger {
     // Before that, the build that PyPI has carries no tag on the framework's own index either.
     const bool has_no_such_tag =
         !tag_.empty() && build_.tag.empty() && build_.version.number() < build_.package().index.tags_from;
-    return !order_.has_no_index && !has_no_such_tag;
+    return !run_.has_no_index && !has_no_such_tag;
   }
 
   void turn(const PackageSource& source, const std::string& tag) {
@@ -135,15 +137,15 @@ class BuildChanger {
 
   std::string pinned(Requirement wanted, const PackageVersion& version, const std::string& tag) const {
     // A project's index settles the build, and a tag would not hold on the other systems that it is locked for.
-    const bool has_tag = order_.installer != facts::InstallerRun::Installer::kProject &&
+    const bool has_tag = run_.installer != facts::InstallerRun::Installer::kProject &&
                          (!knowledge::is_companion(wanted.name) ||
                           version.number() >= knowledge::package_named(wanted.name).index.tags_from);
     wanted.bounds = {{"==", version.with_local(has_tag ? tag : "")}};
     return wanted.text();
   }
 
-  void rewrite(const WrittenRequirement& ask) {
-    const Requirement& asked = ask.requirement;
+  void rewrite(const WrittenRequirement& written) {
+    const Requirement& asked = written.requirement;
     const PackageVersion version = version_with(build_, asked.name).value_or(PackageVersion());
     const bool is_companion = knowledge::is_companion(asked.name);
     if (keeps_build_ && has_own_indexes() && (!is_companion || !stands_against(asked, installed_, build_, build_tag())))
@@ -153,7 +155,7 @@ class BuildChanger {
       if (!base::contains_any(extra, {"cuda", "cpu"}) && !base::includes(wanted.extras, extra))
         wanted.extras.push_back(extra);
     }
-    edit_.requirements.emplace_back(&ask,
+    edit_.requirements.emplace_back(&written,
                                     pinned(wanted, version, keeps_build_ && !asked.build.empty() ? build_tag() : tag_));
   }
 
@@ -168,12 +170,12 @@ class BuildChanger {
         compat::install_arguments(build_, {.companions = std::vector<std::string>(), .sms = target_of(seen_).sms});
     for (auto word = arguments.begin() + 1; word != arguments.end() && !word->starts_with('-'); ++word) {
       const Requirement limit = Requirement::parse(*word).value_or(Requirement());
-      const auto is_users_choice = [&](const WrittenRequirement& ask) {
-        const Requirement& asked = ask.requirement;
+      const auto is_users_choice = [&](const WrittenRequirement& written) {
+        const Requirement& asked = written.requirement;
         return asked.name == limit.name &&
                (asked.is_capped() || !limit.allows(asked.lowest().value_or(PackageVersion())));
       };
-      if (std::ranges::none_of(asks_, is_users_choice)) edit_.added_requirements.push_back(*word);
+      if (std::ranges::none_of(requirements_, is_users_choice)) edit_.added_requirements.push_back(*word);
     }
   }
 
@@ -186,8 +188,8 @@ class BuildChanger {
       return;
     }
     const bool is_open =
-        order_.installer == facts::InstallerRun::Installer::kPip && !order_.has_unread_settings &&
-        std::ranges::find(order_.sources, PackageSource::Role::kMain, &PackageSource::role) == order_.sources.end();
+        run_.installer == facts::InstallerRun::Installer::kPip && !run_.has_unread_settings &&
+        std::ranges::find(run_.sources, PackageSource::Role::kMain, &PackageSource::role) == run_.sources.end();
     if (is_open) edit_.added_options.emplace_back("--extra-index-url", build_.package().index.address + tag_);
     std::vector<std::string> packages = build_.package().companions;
     packages.insert(packages.begin(), build_.framework);
@@ -199,8 +201,8 @@ class BuildChanger {
 
   const Situation& seen_;
   const std::string& place_;
-  const facts::InstallerRun& order_;
-  std::span<const WrittenRequirement> asks_;  // of this install and the later ones
+  const facts::InstallerRun& run_;
+  std::span<const WrittenRequirement> requirements_;  // of this install and the later ones
   const facts::Package& installed_;
   const FrameworkBuild& build_;
   bool keeps_build_;
@@ -216,27 +218,30 @@ BuildChange change_of_build(const Situation& seen, const std::string& place, con
                             const FrameworkBuild& build, bool keeps_build) {
   if (!seen.facts.plan) return {};
   const facts::Plan& plan = *seen.facts.plan;
-  const auto last_here = std::find_if(plan.asks.rbegin(), plan.asks.rend(), [&](const WrittenRequirement& ask) {
-    return ask.source == place && version_with(build, ask.requirement.name);
-  });
-  return last_here == plan.asks.rend() ? BuildChange()
-                                       : BuildChanger(seen, plan, *last_here, installed, build, keeps_build).change();
+  const auto last_here =
+      std::find_if(plan.requirements.rbegin(), plan.requirements.rend(), [&](const WrittenRequirement& written) {
+        return written.source == place && version_with(build, written.requirement.name);
+      });
+  return last_here == plan.requirements.rend()
+             ? BuildChange()
+             : BuildChanger(seen, plan, *last_here, installed, build, keeps_build).change();
 }
 
 std::vector<std::string> lines_against(const facts::Plan& plan, const facts::Package& installed,
                                        const FrameworkBuild& build) {
   std::vector<std::string> lines;
-  for (const WrittenRequirement& ask : plan.asks) {
-    if (stands_against(ask.requirement, installed, build, knowledge::build_tag_of(build.cuda)))
-      add_line(ask.source, lines);
+  for (const WrittenRequirement& written : plan.requirements) {
+    if (stands_against(written.requirement, installed, build, knowledge::build_tag_of(build.cuda)))
+      add_line(written.source, lines);
   }
   return lines;
 }
 
 std::vector<std::string> lines_tied_to_python(const facts::Plan& plan) {
   std::vector<std::string> lines;
-  for (const WrittenRequirement& ask : plan.asks) {
-    if (ask.requirement.is_capped() && knowledge::is_tied_to_python(ask.requirement.name)) add_line(ask.source, lines);
+  for (const WrittenRequirement& written : plan.requirements) {
+    if (written.requirement.is_capped() && knowledge::is_tied_to_python(written.requirement.name))
+      add_line(written.source, lines);
   }
   if (!plan.line_with_python_folder.empty()) add_line(plan.line_with_python_folder, lines);
   return lines;

@@ -24,11 +24,11 @@ compat::Target planned_target(const Situation& seen, const Plan& plan, const Pac
   compat::Target target = target_of(seen);
   if (target.python) return target;
   target.python = plan.likely_python.value_or(Version(3, 10)).release();
-  const auto is_held = [&](const facts::WrittenRequirement& ask) {
-    return ask.source == installed.origin.source && ask.requirement.is_capped();
+  const auto is_held = [&](const facts::WrittenRequirement& written) {
+    return written.source == installed.origin.source && written.requirement.is_capped();
   };
   const auto builds = knowledge::builds_of(knowledge::framework_of(installed.name), installed.version);
-  if (!builds.empty() && (!plan.likely_python || std::ranges::any_of(plan.asks, is_held)))
+  if (!builds.empty() && (!plan.likely_python || std::ranges::any_of(plan.requirements, is_held)))
     target.python = std::clamp(*target.python, builds.front()->oldest_python, builds.front()->newest_python);
   return target;
 }
@@ -37,9 +37,9 @@ compat::Target planned_target(const Situation& seen, const Plan& plan, const Pac
 const FrameworkBuild* nearest_build(const Plan& plan, const Package& installed, const compat::Target& target) {
   const std::string framework = knowledge::framework_of(installed.name);
   std::vector<base::Requirement> packages = {{framework, {}, {{"==", installed.version}}}};
-  for (const facts::WrittenRequirement& ask : plan.asks) {
-    if (ask.source == installed.origin.source && ask.requirement.name == installed.name)
-      packages.push_back({framework, {}, ask.requirement.bounds});
+  for (const facts::WrittenRequirement& written : plan.requirements) {
+    if (written.source == installed.origin.source && written.requirement.name == installed.name)
+      packages.push_back({framework, {}, written.requirement.bounds});
   }
   packages.push_back({framework});
   for (const base::Requirement& wanted : packages) {
@@ -63,9 +63,9 @@ std::string command_for(const Situation& seen, const Plan& plan, const Framework
   compat::Install install{.companions = std::vector<std::string>(), .sms = target_of(seen).sms};
   for (const Package& package : seen.facts.software.packages) install.companions->push_back(package.name);
   const char* installer = "pip";
-  for (const facts::WrittenRequirement& ask : plan.asks) {
-    install.companions->push_back(ask.requirement.name);
-    if (ask.source == place && ask.order->installer == facts::InstallerRun::Installer::kUv) installer = "uv";
+  for (const facts::WrittenRequirement& written : plan.requirements) {
+    install.companions->push_back(written.requirement.name);
+    if (written.source == place && written.run->installer == facts::InstallerRun::Installer::kUv) installer = "uv";
   }
   return install_command_in_file(knowledge::python_installer(installer), compat::install_arguments(build, install));
 }
@@ -97,8 +97,8 @@ std::string warn_of_python(const Plan& plan, const std::string& image, const std
 }
 
 bool is_condas(const Plan& plan, const std::string& place) {
-  return std::ranges::any_of(plan.asks, [&](const facts::WrittenRequirement& ask) {
-    return ask.source == place && ask.order->installer == facts::InstallerRun::Installer::kConda;
+  return std::ranges::any_of(plan.requirements, [&](const facts::WrittenRequirement& written) {
+    return written.source == place && written.run->installer == facts::InstallerRun::Installer::kConda;
   });
 }
 

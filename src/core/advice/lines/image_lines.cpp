@@ -86,12 +86,12 @@ std::string with_fitting_image(const Situation& seen, const facts::BaseImage& im
 std::string without_pin(const Situation& seen, const Plan& plan, const std::string& source,
                         const std::string& framework) {
   LineEdit edit;
-  for (const facts::WrittenRequirement& ask : plan.asks) {
-    if (knowledge::is_companion(ask.requirement.name) && ask.requirement.is_capped()) return "";
-    if (ask.source == source && ask.requirement.name == framework &&
-        ask.syntax == facts::WrittenRequirement::Syntax::kLine && ask.requirement.extras.empty() &&
-        !ask.order->has_hashes)
-      edit.requirements = {{&ask, framework}};
+  for (const facts::WrittenRequirement& written : plan.requirements) {
+    if (knowledge::is_companion(written.requirement.name) && written.requirement.is_capped()) return "";
+    if (written.source == source && written.requirement.name == framework &&
+        written.syntax == facts::WrittenRequirement::Syntax::kLine && written.requirement.extras.empty() &&
+        !written.run->has_hashes)
+      edit.requirements = {{&written, framework}};
   }
   return with_edit(line_at(seen, source), edit);
 }

@@ -19,9 +19,10 @@ std::string spliced(std::string line, const Splices& splices) {
 }
 
 // With the semicolon and the space before it.
-std::string marker_of(const facts::WrittenRequirement& ask) {
-  const size_t semicolon = ask.text.find(';');
-  return semicolon == std::string::npos ? "" : ask.text.substr(ask.text.find_last_not_of(" \t", semicolon - 1) + 1);
+std::string marker_of(const facts::WrittenRequirement& written) {
+  const size_t semicolon = written.text.find(';');
+  return semicolon == std::string::npos ? ""
+                                        : written.text.substr(written.text.find_last_not_of(" \t", semicolon - 1) + 1);
 }
 
 // Null unless just one word passes. Those of an uninstall on the same line do not count.
@@ -41,10 +42,11 @@ const LineWord* only_word(const std::vector<LineWord>& words, Test test) {
 std::string edited_command(const std::string& line, const LineEdit& edit) {
   const auto words = words_in_line(line);
   Splices splices;
-  for (const auto& [ask, requirement] : edit.requirements) {
-    const LineWord* word = only_word(words, [&ask = ask](const std::string& text) { return text == ask->text; });
+  for (const auto& [written, requirement] : edit.requirements) {
+    const LineWord* word =
+        only_word(words, [&written = written](const std::string& text) { return text == written->text; });
     if (word == nullptr) return "";
-    splices[word->begin] = {word->end - word->begin, quoted_like(line, *word, requirement + marker_of(*ask))};
+    splices[word->begin] = {word->end - word->begin, quoted_like(line, *word, requirement + marker_of(*written))};
   }
   std::string& last = splices.rbegin()->second.second;
   const std::string marker = marker_of(*edit.requirements.back().first);
@@ -63,18 +65,19 @@ std::string edited_command(const std::string& line, const LineEdit& edit) {
 
 // A line of a requirements file, or an item of the list in a conda environment.
 std::string edited_entry(const std::string& line, const LineEdit& edit) {
-  const auto& [ask, requirement] = edit.requirements.front();
-  const size_t at = line.find(ask->text);
+  const auto& [written, requirement] = edit.requirements.front();
+  const size_t at = line.find(written->text);
   if (at == std::string::npos || edit.requirements.size() > 1 || !edit.addresses.empty()) return "";
   const size_t lead = line.find_first_not_of(" \t-");
-  const bool is_quoted = ask->syntax == Syntax::kYamlItem && at == lead + 1 && base::contains("\"'", {&line[lead], 1});
+  const bool is_quoted =
+      written->syntax == Syntax::kYamlItem && at == lead + 1 && base::contains("\"'", {&line[lead], 1});
   if (at != lead && !is_quoted) return "";
   const std::string start = line.substr(0, lead);
-  if (ask->syntax == Syntax::kYamlItem && !base::contains(start, "-")) return "";
+  if (written->syntax == Syntax::kYamlItem && !base::contains(start, "-")) return "";
   std::string text;
   for (const auto& [option, address] : edit.added_options) text += start + option + " " + address + "\n";
-  text += spliced(line, {{at, {ask->text.size(), requirement + marker_of(*ask)}}});
-  for (const std::string& added : edit.added_requirements) text += "\n" + start + added + marker_of(*ask);
+  text += spliced(line, {{at, {written->text.size(), requirement + marker_of(*written)}}});
+  for (const std::string& added : edit.added_requirements) text += "\n" + start + added + marker_of(*written);
   return text;
 }
 
@@ -82,15 +85,15 @@ std::string edited_entry(const std::string& line, const LineEdit& edit) {
 std::string edited_strings(const std::string& line, const LineEdit& edit) {
   if (!edit.addresses.empty() || !edit.added_options.empty()) return "";
   Splices splices;
-  for (const auto& [ask, requirement] : edit.requirements) {
-    const size_t at = std::min(line.find('"' + ask->text + '"'), line.find('\'' + ask->text + '\''));
+  for (const auto& [written, requirement] : edit.requirements) {
+    const size_t at = std::min(line.find('"' + written->text + '"'), line.find('\'' + written->text + '\''));
     if (at == std::string::npos) return "";
     const char quote = line[at];
-    std::string text = quote + requirement + marker_of(*ask) + quote;
+    std::string text = quote + requirement + marker_of(*written) + quote;
     for (const std::string& added : edit.added_requirements) {
-      if (ask == edit.requirements.back().first) text += ", " + (quote + added) + marker_of(*ask) + quote;
+      if (written == edit.requirements.back().first) text += ", " + (quote + added) + marker_of(*written) + quote;
     }
-    splices[at] = {ask->text.size() + 2, text};
+    splices[at] = {written->text.size() + 2, text};
   }
   return spliced(line, splices);
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/facts/order.h"
+#include "core/facts/installer_run.h"
 
 namespace gpuwhy::advice {
 

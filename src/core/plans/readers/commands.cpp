@@ -12,7 +12,7 @@ using base::contains;
 using base::is_one_of;
 
 // Without `sudo`, assignments, `python -m` and redirections.
-Arguments essence(const SourceFile& file, const ShellCommand& command) {
+Arguments plain_arguments(const SourceFile& file, const ShellCommand& command) {
   Arguments arguments;
   bool is_target = false;
   for (const Word& word : command.words) {
@@ -75,7 +75,7 @@ void pip_config(const Arguments& arguments, bool is_conditional, Variables& vari
 void install_where_told(const ShellCommand& command, const Install& install, Draft& draft) {
   const Variables& variables = draft.expansion().variables;
   const std::string target = draft.environments.target_of(command, variables);
-  if (!install.packages.empty() || (!target.empty() && target == draft.environments.standing(variables)))
+  if (!install.gpu_packages.empty() || (!target.empty() && target == draft.environments.default_target(variables)))
     draft.use_environment(target);
   draft.install(install);
 }
@@ -83,21 +83,21 @@ void install_where_told(const ShellCommand& command, const Install& install, Dra
 void pip(const Arguments& arguments, const ShellCommand& command, Variables variables, const FileFinder& find,
          Includes& includes, Draft& draft) {
   const Arguments removed = after(arguments, {"uninstall"});
-  if (std::ranges::any_of(removed, [](const auto& one) { return is_of_interest(base::package_name(one.first)); }))
+  if (std::ranges::any_of(removed, [](const auto& one) { return is_gpu_package(base::package_name(one.first)); }))
     draft.use_environment(draft.environments.target_of(command, draft.expansion().variables));
-  for (const auto& [name, source_line] : removed) draft.uninstall(base::package_name(name));
+  for (const auto& [name, where] : removed) draft.uninstall(base::package_name(name));
   const Arguments given = after(arguments, {"install", "sync"});
   if (given.empty()) return;
   Install install;
   const auto start = std::ranges::find_if(command.words, [](const Word& word) { return word.text == "pip"; });
   if (start != command.words.end() &&
       std::any_of(command.words.begin(), start, [](const Word& word) { return base::file_name(word.text) == "uv"; })) {
-    install.order.installer = facts::InstallerRun::Installer::kUv;
+    install.run.installer = facts::InstallerRun::Installer::kUv;
     install.strategy = Install::Strategy::kFirstIndex;
   }
-  (install.is_uvs() ? draft.plan.uses_uv : draft.plan.uses_pip) = true;
-  install.order.has_unread_settings = install.is_uvs() ? draft.has_uv_settings : draft.has_pip_settings;
-  auto options = parse_pip_options(given, install.order.installer);
+  (install.uses_uv() ? draft.plan.uses_uv : draft.plan.uses_pip) = true;
+  install.run.has_unread_settings = install.uses_uv() ? draft.has_uv_settings : draft.has_pip_settings;
+  auto options = parse_pip_options(given, install.run.installer);
   // This one may also stand before the verb.
   if (has_any(arguments, {"--isolated"})) options.push_back({"isolated"});
   // `uv pip sync` takes lists, and installs just what they hold.
@@ -106,7 +106,7 @@ void pip(const Arguments& arguments, const ShellCommand& command, Variables vari
     if (install.skips_dependencies && option.name.empty()) option.name = "requirement";
   }
   add_assignments(command, variables);
-  const auto inherited = options_of_variables(variables, options, install.order.installer);
+  const auto inherited = options_of_variables(variables, options, install.run.installer);
   options.insert(options.begin(), inherited.begin(), inherited.end());
   InstallReader(includes, draft, install)
       .add_command(
@@ -118,10 +118,10 @@ void pip(const Arguments& arguments, const ShellCommand& command, Variables vari
       draft.edits_requirements && std::ranges::find(options, "requirement", &PipOption::name) != options.end();
   if (command.is_conditional || is_edited) {
     // Whether or on what it runs is not known, and so neither is what is there afterwards.
-    for (RequestedPackage& requested : install.packages)
+    for (RequestedPackage& requested : install.gpu_packages)
       requested.requirement = {.name = requested.requirement.name, .build = "?"};
     install.reinstalls = true;
-    install.is_opaque = true;
+    install.is_unpredictable = true;
   }
   install_where_told(command, install, draft);
 }
@@ -130,36 +130,36 @@ void conda(const Arguments& arguments, const ShellCommand& command, Draft& draft
   draft.runs_unread_steps |= arguments.size() > 1 && arguments[1].first == "env";
   Install install;
   bool is_value = false;
-  for (const auto& [word, source_line] : after(arguments, {"install", "create"})) {
+  for (const auto& [word, where] : after(arguments, {"install", "create"})) {
     if (!std::exchange(is_value, is_one_of(word, {"-c", "--channel", "-n", "--name", "-p", "--prefix"})) &&
         !word.starts_with('-'))
-      add_conda_package(word, source_line, draft, install);
+      add_conda_package(word, where, draft, install);
   }
   if (!command.is_conditional && has_any(arguments, {"install", "create"})) install_where_told(command, install, draft);
 }
 
 void system_packages(const Arguments& arguments, bool is_conditional, Draft& draft) {
   if (has_any(arguments, {"--download-only", "--downloadonly", "-d", "-s", "--dry-run"})) return;
-  for (const auto& [word, source_line] : after(arguments, {"remove", "purge", "erase"})) {
+  for (const auto& [word, where] : after(arguments, {"remove", "purge", "erase"})) {
     const std::string stem = word.substr(0, word.find('*'));
     const bool is_pattern = stem != word;
     std::erase_if(draft.plan.system_packages, [&](const facts::PlanStep& step) {
       return is_pattern ? contains(step.subject, stem) : step.subject == stem;
     });
   }
-  for (const auto& [word, source_line] : after(arguments, {"install", "in"})) {
+  for (const auto& [word, where] : after(arguments, {"install", "in"})) {
     const std::string name = word.substr(0, word.find('='));
     constexpr size_t kMostListed = 256;
     if (base::contains_any(name, {"cuda", "nvidia"}) && !is_conditional &&
         draft.plan.system_packages.size() < kMostListed)
-      draft.plan.system_packages.push_back({name, "", draft.cite(source_line)});
+      draft.plan.system_packages.push_back({name, "", draft.cite(where)});
   }
 }
 
 void links(const Arguments& arguments, const std::string& folder, Draft& draft) {
   const std::string target = (arguments.back().first.starts_with('/') ? "" : folder) + arguments.back().first;
   if (is_one_of(arguments.front().first, {"rm", "unlink"})) {
-    for (const auto& [path, source_line] : arguments)
+    for (const auto& [path, where] : arguments)
       std::erase_if(draft.plan.stub_links, [&path = path](const facts::PlanStep& link) {
         return link.subject.starts_with(path.substr(0, path.find('*')));
       });
@@ -171,11 +171,11 @@ void links(const Arguments& arguments, const std::string& folder, Draft& draft) 
 
 void note_mentions(const Arguments& arguments, bool is_conditional, Draft& draft) {
   const std::string& program = arguments.front().first;
-  for (const auto& [word, source_line] : arguments) {
+  for (const auto& [word, where] : arguments) {
     const std::string name(base::file_name(word));
     draft.mentions_cudnn |= contains(word, "cudnn");
     draft.plan.uses_conda |= is_one_of(program, {"conda", "mamba"});
-    draft.note_needs_in(word, source_line);
+    draft.note_needs_in(word, where);
     draft.edits_requirements |= is_one_of(program, {"sed", "grep", "awk"}) && contains(word, "requirements");
     const bool is_run = is_one_of(program, {"sh", "bash"}) || &word == &program;
     const bool installs_driver = name.starts_with("NVIDIA-Linux-") ? !has_any(arguments, {"-x", "--extract-only"})
@@ -183,9 +183,9 @@ void note_mentions(const Arguments& arguments, bool is_conditional, Draft& draft
                                      ? has_any(arguments, {"--driver"})
                                      : name == "ubuntu-drivers" && has_any(arguments, {"autoinstall", "install"});
     if (is_run && installs_driver && !is_conditional)
-      draft.plan.system_packages.push_back({name, "", draft.cite(source_line)});
+      draft.plan.system_packages.push_back({name, "", draft.cite(where)});
     if (program == "echo" && base::contains_any(word, {"/stubs", "/compat"}))
-      draft.leave_unchecked("where the name of a CUDA folder is written (" + source_line.source + ")",
+      draft.leave_unchecked("where the name of a CUDA folder is written (" + where.source + ")",
                             "a stub or compat folder must not be searched before the driver's");
   }
 }
@@ -255,7 +255,7 @@ void play_commands(const SourceFile& file, const std::vector<ShellCommand>& comm
   };
   draft.environments.end_shell();
   for (ShellCommand& command : unwrapped(commands, expansion)) {
-    Arguments arguments = essence(file, command);
+    Arguments arguments = plain_arguments(file, command);
     if (arguments.empty()) continue;
     note_mentions(arguments, command.is_conditional, draft);
     draft.environments.follow(command);
@@ -279,7 +279,7 @@ void play_commands(const SourceFile& file, const std::vector<ShellCommand>& comm
           (arguments[1].first.starts_with('/') || folder.size() > PATH_MAX ? "" : folder) + arguments[1].first + "/";
     } else if (is_one_of(program, {"sync", "poetry", "pipenv", "pdm", "pixi"})) {
       draft.runs_unread_steps = true;
-      if (has_any(arguments, {"sync", "install"})) draft.doubt_packages();
+      if (has_any(arguments, {"sync", "install"})) draft.make_packages_presumed();
       draft.leave_unchecked(
           "what " + (program == "sync" ? "uv sync" : program) + " installs (" + arguments.front().second.source + ")",
           "lock files are not read");

@@ -36,12 +36,12 @@ Draft start(const SourceFile& file, const std::string& name, const Yaml& service
                               ? includes.open(settings.context + "/" +
                                               (build["dockerfile"].exists ? build["dockerfile"].text : "Dockerfile"))
                               : std::nullopt;
-  const SourceLine source_line = file.line_at(service.line);
-  Draft draft = dockerfile ? read_dockerfile(*dockerfile, includes, settings)
-                           : Draft(facts::PlanKind::kService, name, source_line);
+  const SourceLine where = file.line_at(service.line);
+  Draft draft =
+      dockerfile ? read_dockerfile(*dockerfile, includes, settings) : Draft(facts::PlanKind::kService, name, where);
   draft.plan.kind = facts::PlanKind::kService;
   draft.plan.name = "service " + name;
-  draft.plan.origin = draft.cite(source_line);
+  draft.plan.origin = draft.cite(where);
   if (dockerfile && draft.plan.wants_gpu && draft.plan.image)
     draft.plan.gpu_hint = {"it is built on " + draft.plan.image->name, "", draft.plan.image->origin};
   if (!dockerfile && service["image"].exists)

@@ -24,12 +24,11 @@ void choose_conda_cuda(const std::optional<base::Version>& cuda, Install& instal
 
 }  // namespace
 
-void add_conda_package(const std::string& specification, const SourceLine& source_line, Draft& draft,
-                       Install& install) {
+void add_conda_package(const std::string& specification, const SourceLine& where, Draft& draft, Install& install) {
   static const base::Regex form(R"(^(?:[\w/.-]+::)?([\w.-]+)\s*(?:==?\s*(\d+(?:\.\d+)*)[.*]*(?:[= ](\S+))?$)?)");
   const auto match = form.find(specification);
   if (!match) return;
-  install.order.installer = facts::InstallerRun::Installer::kConda;
+  install.run.installer = facts::InstallerRun::Installer::kConda;
   const std::string name = base::package_name((*match)[1]);
   const auto version = base::Version::parse((*match)[2]);
   if (name == "python") {
@@ -44,12 +43,12 @@ void add_conda_package(const std::string& specification, const SourceLine& sourc
     choose_conda_cuda(base::Version::parse(build.substr(cuda + 5)), install);
 
   base::Requirement wanted{framework != nullptr && variant != "-cuda" ? framework->name : name};
-  if (!is_of_interest(wanted.name) || knowledge::package_named(name).conda.picks_build) return;
+  if (!is_gpu_package(wanted.name) || knowledge::package_named(name).conda.picks_build) return;
   // A version is of use only where the packages beside it tell the build.
   if (version && (!knowledge::framework_with_builds_of(wanted.name).conda.name.empty() || name == "cudatoolkit"))
     wanted.bounds = {{"==", base::PackageVersion(*version)}};
-  install.packages.push_back({wanted, source_line});
-  install.asks.push_back({wanted, "", facts::WrittenRequirement::Syntax::kOther, source_line.source});
+  install.gpu_packages.push_back({wanted, where});
+  install.requirements.push_back({wanted, "", facts::WrittenRequirement::Syntax::kOther, where.source});
 }
 
 }  // namespace gpuwhy::plans

@@ -85,12 +85,12 @@ class Player {
     if (words.size() != 1 && (words.size() != 3 || base::lower(words[1].text) != "as"))
       file_.reject(instruction.line, "FROM takes an image, and then at most AS and a name");
     if (stages_.size() == kMostStages) file_.reject(instruction.line, "there are more than 256 stages");
-    const SourceLine source_line = file_.line_at(words[0].line);
+    const SourceLine where = file_.line_at(words[0].line);
     if (const Stage* earlier = find_stage(words[0].text)) {
       stages_.push_back(*earlier);
     } else {
-      stages_.push_back({"", Draft(facts::PlanKind::kImage, file_.name(), source_line)});
-      stage().draft.start_from(words[0].text, source_line);
+      stages_.push_back({"", Draft(facts::PlanKind::kImage, file_.name(), where)});
+      stage().draft.start_from(words[0].text, where);
       stage().draft.is_for_arm = is_for_arm;
     }
     stage().name = words.size() == 3 ? base::lower(words[2].text) : " ";

@@ -77,12 +77,11 @@ void note_missing_limit(const SourceFile& file, const Yaml& resources, const std
   size_t line = limits.exists ? limits.line : resources["requests"].line;
   // A block starts below its key.
   if (!limits.exists && line > 0 && !contains(file.line_at(line).text, "requests")) --line;
-  const SourceLine source_line = file.line_at(line);
-  draft.plan.refused_request = {"has " + resource + " under requests, and not under limits", "",
-                                draft.cite(source_line)};
+  const SourceLine where = file.line_at(line);
+  draft.plan.refused_request = {"has " + resource + " under requests, and not under limits", "", draft.cite(where)};
   if (!limits.exists || !limits.entries.empty())
     draft.plan.mended_request =
-        with_limit(source_line.text, resource + ": " + resources["requests"][resource].text, limits.exists);
+        with_limit(where.text, resource + ": " + resources["requests"][resource].text, limits.exists);
 }
 
 // The API server's rules for a resource that is not Kubernetes' own.

@@ -14,7 +14,7 @@ namespace {
 
 using base::contains;
 
-void directive(const std::string& line, const SourceLine& source_line, Draft& draft) {
+void directive(const std::string& line, const SourceLine& where, Draft& draft) {
   static const base::Regex request(
       R"((?:--gres[= ]\s*\S*?\b(?:gpu|shard|mps)|--gpus[\w-]*|--tres-per-\w+\S*gpu|\s(?-i:-G))[=: ]?\s*(?:([a-z][\w.-]*|\d+[a-z][\w.-]*):?)?(\d+)?)");
   static const base::Regex choice(
@@ -22,14 +22,14 @@ void directive(const std::string& line, const SourceLine& source_line, Draft& dr
   if (const auto match = request.find(line)) {
     draft.plan.gpus = base::leading_int((*match)[2]).value_or(1);
     draft.plan.wants_gpu = true;
-    draft.name_gpu(match->text(1), source_line);
+    draft.name_gpu(match->text(1), where);
   } else if (const auto chosen = choice.find(line); chosen && contains(base::lower((*chosen)[1]), "gpu") &&
                                                     !base::starts_with_any(base::lower((*chosen)[1]), {"no", "cpu"})) {
     // Some sites hand out whole nodes.
     draft.plan.may_get_gpu_otherwise = true;
-    draft.plan.gpu_hint = {"it asks for " + chosen->text(1), "", draft.cite(source_line)};
+    draft.plan.gpu_hint = {"it asks for " + chosen->text(1), "", draft.cite(where)};
   } else if (chosen && base::contains_any(line, {"--constraint", "-C"})) {
-    draft.name_gpu(chosen->text(1), source_line);
+    draft.name_gpu(chosen->text(1), where);
   } else if (contains(line, "-per-gpu") || (chosen && knowledge::sm_of_typed_name(chosen->text(1)))) {
     // The command line gives the number, or a partition that is named after its GPUs does.
     draft.plan.may_get_gpu_otherwise = true;
@@ -240,11 +240,11 @@ std::vector<Draft> read_job_script(const SourceFile& file, Includes& includes) {
   const auto commands = split_commands(file.text(), 0, {});
   StepReader(file, draft).read(commands);
   for (const ShellCommand& command : commands) {
-    const SourceLine source_line = file.line_at(command.words.front().line);
+    const SourceLine where = file.line_at(command.words.front().line);
     if (command.is_conditional || command.words.size() != 2 || command.words[0].text != "export") continue;
     const std::string& setting = command.words[1].text;
     if (contains(setting, "="))
-      draft.set_variable(setting.substr(0, setting.find('=')), setting.substr(setting.find('=') + 1), source_line);
+      draft.set_variable(setting.substr(0, setting.find('=')), setting.substr(setting.find('=') + 1), where);
   }
   play_commands(
       file, commands, draft.expansion(), [&](const std::string& path) { return includes.open(beside(file, path)); },

@@ -8,19 +8,19 @@ namespace {
 
 using base::contains;
 
-void label(const std::string& key, const std::string& value, const SourceLine& source_line, Draft& draft) {
-  if (key.starts_with("cloud.google.com/")) draft.add_sign("gke", "it selects nodes by " + key, source_line);
+void label(const std::string& key, const std::string& value, const SourceLine& where, Draft& draft) {
+  if (key.starts_with("cloud.google.com/")) draft.add_sign("gke", "it selects nodes by " + key, where);
   if (key.ends_with("driver-version.major") || key.ends_with("driver-version.full") ||
       key.ends_with("cuda.driver.major"))
-    return draft.name_driver(value, source_line);
+    return draft.name_driver(value, where);
   const bool is_type = key.ends_with("instance-type") || key.ends_with("instance-family");
   const std::string gpu = is_type ? knowledge::gpu_of_instance_type(value) : value;
   if (gpu.empty() || !(is_type || base::contains_any(key, {"accelerator", "gpu.product", "gpu-name", "gpu-type"})) ||
       contains(key, "tpu"))
     return;
-  draft.name_gpu(gpu, source_line);
+  draft.name_gpu(gpu, where);
   if (!draft.plan.gpu_hint) draft.plan.may_get_gpu_otherwise = true;
-  draft.plan.gpu_hint = {"it selects nodes with " + gpu, "", draft.cite(source_line)};
+  draft.plan.gpu_hint = {"it selects nodes with " + gpu, "", draft.cite(where)};
 }
 
 void placement(const SourceFile& file, const Yaml& pod, Draft& draft) {

@@ -64,10 +64,12 @@ void uv_settings(const SourceFile& file, View settings, Install& install) {
       install.add_source({role, text_of(address), source_of(file, address)});
   }
   if (settings["index-strategy"]) install.use_strategy(text_of(settings["index-strategy"]));
-  install.order.has_no_index |= settings["no-index"].value_or(false);
-  install.may_hold_back |= settings["exclude-newer"] || settings["resolution"] || settings["constraint-dependencies"];
+  install.run.has_no_index |= settings["no-index"].value_or(false);
+  install.may_take_older_releases |=
+      settings["exclude-newer"] || settings["resolution"] || settings["constraint-dependencies"];
   for (const View forced : items(settings["override-dependencies"]))
-    install.is_opaque |= is_of_interest(base::Requirement::parse(text_of(forced)).value_or(base::Requirement()).name);
+    install.is_unpredictable |=
+        is_gpu_package(base::Requirement::parse(text_of(forced)).value_or(base::Requirement()).name);
 }
 
 void uv_sources(const SourceFile& file, View uv, Install& install) {
@@ -78,7 +80,7 @@ void uv_sources(const SourceFile& file, View uv, Install& install) {
   if (packages == nullptr) return;
   for (const auto& [key, node] : *packages) {
     const std::string package = base::package_name(key.str());
-    if (!is_of_interest(package) || install.own_sources.size() > kMostAsks) continue;
+    if (!is_gpu_package(package) || install.own_sources.size() > kMostRequirements) continue;
     std::vector<View> sources = items(View(node));
     std::erase_if(sources, [](View source) { return holds_on_linux(text_of(source["marker"])) == false; });
     // With a source for each extra, the command line decides.
@@ -108,11 +110,11 @@ void pdm_sources(const SourceFile& file, View pdm, Install& install) {
                                                                 : Role::kExtra;
     install.add_source({role, text_of(source["url"]), source_of(file, source["url"])});
     // Patterns and an order of their own say which source serves what.
-    install.order.has_unread_settings |= source["include_packages"] || source["exclude_packages"];
+    install.run.has_unread_settings |= source["include_packages"] || source["exclude_packages"];
   }
-  install.order.has_unread_settings |= pdm["resolution"]["respect-source-order"].value_or(false);
+  install.run.has_unread_settings |= pdm["resolution"]["respect-source-order"].value_or(false);
   for (const knowledge::KnownPackage* framework : knowledge::known_frameworks())
-    install.is_opaque |= framework->has_index_for_each_cuda() && pdm["resolution"]["overrides"][framework->name];
+    install.is_unpredictable |= framework->has_index_for_each_cuda() && pdm["resolution"]["overrides"][framework->name];
 }
 
 // "^2.1" and "~2.1" as pip would write them.
@@ -147,7 +149,7 @@ void poetry_dependencies(const SourceFile& file, View poetry, InstallReader& rea
   for (const auto& [key, node] : *dependencies) {
     const View details(node);
     const std::string name = base::package_name(key.str());
-    if (is_of_interest(name) && details["source"] && install.own_sources.size() < kMostAsks)
+    if (is_gpu_package(name) && details["source"] && install.own_sources.size() < kMostRequirements)
       bind_package(file, name, index_named(poetry["source"], text_of(details["source"])), install);
     if (base::Requirement::parse(name) && !details["optional"].value_or(false))
       reader.add_line(poetry_requirement(name, details), file.line_at(node.source().begin.line - 1),
@@ -186,7 +188,7 @@ std::vector<Draft> read_pyproject(const SourceFile& file, const Includes& includ
   }
   const View root(std::as_const(table));
   Draft draft(facts::PlanKind::kPackages, file.name(), file.line_at(0));
-  Install install{.order = {facts::InstallerRun::Installer::kProject}};
+  Install install{.run = {facts::InstallerRun::Installer::kProject}};
   NoIncludes none;
   InstallReader reader(none, draft, install);
   for (const View dependency : items(root["project"]["dependencies"]))
@@ -198,11 +200,10 @@ std::vector<Draft> read_pyproject(const SourceFile& file, const Includes& includ
   pdm_sources(file, root["tool"]["pdm"], install);
   // Other tools have indexes too, and uv's may stand in a file of their own.
   const auto has_beside = [&](const char* name) { return includes.has(beside(file, name)); };
-  const bool is_read =
-      root["tool"]["uv"]["index"] || root["tool"]["poetry"]["source"] || !install.order.sources.empty();
-  install.is_opaque |= !is_read && names_index_of_framework(file.text());
-  install.order.has_unread_settings |= has_beside("uv.toml") || has_beside("pdm.toml");
-  install.may_hold_back |= has_beside("uv.lock") || has_beside("poetry.lock") || has_beside("pdm.lock");
+  const bool is_read = root["tool"]["uv"]["index"] || root["tool"]["poetry"]["source"] || !install.run.sources.empty();
+  install.is_unpredictable |= !is_read && names_index_of_framework(file.text());
+  install.run.has_unread_settings |= has_beside("uv.toml") || has_beside("pdm.toml");
+  install.may_take_older_releases |= has_beside("uv.lock") || has_beside("poetry.lock") || has_beside("pdm.lock");
   if (root["project"]["optional-dependencies"] && knowledge::names_a_framework(file.text()))
     draft.leave_unchecked("the extras of " + file.name(), "the command line chooses among them");
   draft.install(install);

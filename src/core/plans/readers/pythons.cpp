@@ -23,7 +23,7 @@ void use_python(const Version& version, Draft& draft) {
 // It now has two, and the older is the safer to keep to.
 void add_python(const Version& version, Draft& draft) {
   if (draft.python && draft.python->release() == version) return;
-  draft.doubt_python();
+  draft.make_python_unknown();
   draft.plan.likely_python = std::min(version, draft.plan.likely_python.value_or(version));
 }
 
@@ -76,7 +76,7 @@ void note_python(const ShellCommand& command, const std::string& program, Draft&
   if (is_script || (is_system && std::ranges::any_of(words, [](const auto& word) {
                       return word.starts_with("python") && is_unknown(word);
                     })))
-    draft.doubt_python();
+    draft.make_python_unknown();
   if (is_script && std::ranges::any_of(words, is_condas)) draft.plan.likely_python.reset();
 }
 

@@ -1,4 +1,4 @@
-// A reader for each kind of description. Each throws InputError, with the line, for a file that is malformed.
+// Each kind of description has a reader here. It throws InputError, with the line, for a file that is malformed.
 #pragma once
 
 #include <functional>
@@ -43,13 +43,13 @@ class InstallReader {
 
   void add_command(const std::vector<PipOption>& options, facts::WrittenRequirement::Syntax syntax,
                    const FileFinder& find);
-  void add_line(const std::string& line, const SourceLine& source_line, facts::WrittenRequirement::Syntax syntax,
+  void add_line(const std::string& line, const SourceLine& where, facts::WrittenRequirement::Syntax syntax,
                 const FileFinder& find);
   void add_file(const SourceFile& file);
 
  private:
   // False if it is no requirement at all.
-  bool add_package(const std::string& text, const SourceLine& source_line, facts::WrittenRequirement::Syntax syntax);
+  bool add_package(const std::string& text, const SourceLine& where, facts::WrittenRequirement::Syntax syntax);
   void add_option(const PipOption& option, bool is_in_file);
   void add_includes(const std::vector<PipOption>& options, const FileFinder& find);
 
@@ -61,7 +61,7 @@ class InstallReader {
 };
 
 // Such as "pytorch=2.1.2", "pytorch-cuda=12.1" or "cpuonly".
-void add_conda_package(const std::string& specification, const SourceLine& source_line, Draft& draft, Install& install);
+void add_conda_package(const std::string& specification, const SourceLine& where, Draft& draft, Install& install);
 // Of an environment marker. Empty where it depends on more than the platform and a Python that is known.
 std::optional<bool> holds_on_linux(const std::string& marker, const std::optional<base::Version>& python = {});
 

@@ -26,7 +26,7 @@ std::optional<Requirement> from_wheel(std::string address) {
 }
 
 bool bears_on_corrections(const std::string& package) {
-  return is_of_interest(package) || knowledge::is_tied_to_python(package) ||
+  return is_gpu_package(package) || knowledge::is_tied_to_python(package) ||
          std::ranges::any_of(knowledge::known_frameworks(), [&](const knowledge::KnownPackage* framework) {
            return knowledge::tie_of(package, *framework) != knowledge::Tie::kNone;
          });
@@ -34,7 +34,7 @@ bool bears_on_corrections(const std::string& package) {
 
 }  // namespace
 
-bool InstallReader::add_package(const std::string& text, const SourceLine& source_line,
+bool InstallReader::add_package(const std::string& text, const SourceLine& where,
                                 facts::WrittenRequirement::Syntax syntax) {
   const std::string address = text.substr(0, text.find(';'));
   const bool is_address = contains_any(address, {"/", "@", ".whl", ".tar"}) || text.starts_with('.');
@@ -44,7 +44,7 @@ bool InstallReader::add_package(const std::string& text, const SourceLine& sourc
     requirement = Requirement::parse(text.substr(0, text.find_first_of("@=<>~!\x1a")));
     draft_.runs_unread_steps |= is_address || is_unknown(text);
     // A variable may as well hold options.
-    install_.order.has_unread_settings |= text.starts_with(kUnknown) && !is_address;
+    install_.run.has_unread_settings |= text.starts_with(kUnknown) && !is_address;
     if (!is_address && !is_unknown(text)) return false;
     if (!requirement) return true;
     requirement->build = "?";
@@ -53,34 +53,34 @@ bool InstallReader::add_package(const std::string& text, const SourceLine& sourc
   const auto applies = holds_on_linux(requirement->marker, draft_.python);
   if (applies == false || !bears_on_corrections(requirement->name)) return true;
   const bool is_editable = !is_address && !is_in_constraints_;
-  if (install_.asks.size() <= kMostAsks)
-    install_.asks.push_back(
-        {*requirement, text, is_editable ? syntax : facts::WrittenRequirement::Syntax::kOther, source_line.source});
-  if (!is_of_interest(requirement->name)) return true;
-  if (!is_in_constraints_) install_.packages.push_back({*requirement, source_line, !applies});
-  if (is_in_constraints_ && applies && install_.constraints.size() < kMostAsks)
+  if (install_.requirements.size() <= kMostRequirements)
+    install_.requirements.push_back(
+        {*requirement, text, is_editable ? syntax : facts::WrittenRequirement::Syntax::kOther, where.source});
+  if (!is_gpu_package(requirement->name)) return true;
+  if (!is_in_constraints_) install_.gpu_packages.push_back({*requirement, where, !applies});
+  if (is_in_constraints_ && applies && install_.constraints.size() < kMostRequirements)
     install_.constraints.push_back(*requirement);
   return true;
 }
 
 void InstallReader::add_option(const PipOption& option, bool is_in_file) {
-  const auto& [name, value, source_line] = option;
-  facts::InstallerRun& order = install_.order;
-  if (name == "index-url" && is_in_file && install_.is_uvs()) {
+  const auto& [name, value, where] = option;
+  facts::InstallerRun& run = install_.run;
+  if (name == "index-url" && is_in_file && install_.uses_uv()) {
     // uv's command line beats the file.
-    if (std::ranges::find(order.sources, Role::kMain, &facts::PackageSource::role) != order.sources.end()) return;
+    if (std::ranges::find(run.sources, Role::kMain, &facts::PackageSource::role) != run.sources.end()) return;
   } else if (name == "index-url" && is_in_file) {
     // For pip the file wins, and it drops every index that was named before.
-    std::erase_if(order.sources, [](const facts::PackageSource& source) { return source.role == Role::kExtra; });
+    std::erase_if(run.sources, [](const facts::PackageSource& source) { return source.role == Role::kExtra; });
   }
-  if (name == "index-url") install_.add_source({Role::kMain, value, source_line.source});
-  if (name == "extra-index-url") install_.add_source({Role::kExtra, value, source_line.source});
-  if (name == "find-links") install_.add_source({Role::kLinks, value, source_line.source});
-  if (name == "torch-backend") install_.add_source({Role::kBackend, value, source_line.source});
+  if (name == "index-url") install_.add_source({Role::kMain, value, where.source});
+  if (name == "extra-index-url") install_.add_source({Role::kExtra, value, where.source});
+  if (name == "find-links") install_.add_source({Role::kLinks, value, where.source});
+  if (name == "torch-backend") install_.add_source({Role::kBackend, value, where.source});
   if (name == "index-strategy") install_.use_strategy(value);
-  order.has_no_index |= name == "no-index";
-  order.has_hashes |= name == "require-hashes";
-  order.has_unread_settings |= name == "config-file" && value != "/dev/null";
+  run.has_no_index |= name == "no-index";
+  run.has_hashes |= name == "require-hashes";
+  run.has_unread_settings |= name == "config-file" && value != "/dev/null";
   // Only a framework with companions is followed closely enough for an option on one package to matter.
   const std::string package =
       name.ends_with("-package") ? base::package_name(value.substr(0, value.find_first_of("=<>~!["))) : "";
@@ -91,25 +91,24 @@ void InstallReader::add_option(const PipOption& option, bool is_in_file) {
       name == "force-reinstall" || (name == "reinstall-package" && is_followed && package == framework.name);
   install_.skips_dependencies |= name == "no-deps";
   install_.is_dry_run |= name == "dry-run";
-  install_.may_hold_back |= name == "exclude-newer" || (name == "resolution" && value != "highest");
-  install_.is_opaque |= name == "override";
+  install_.may_take_older_releases |= name == "exclude-newer" || (name == "resolution" && value != "highest");
+  install_.is_unpredictable |= name == "override";
   draft_.runs_unread_steps |= is_one_of(name, {"editable", "group", "requirements-from-script"});
 }
 
 void InstallReader::add_includes(const std::vector<PipOption>& options, const FileFinder& find) {
-  for (const auto& [name, path, source_line] : options) {
+  for (const auto& [name, path, where] : options) {
     if (name != "requirement" && name != "constraint") continue;
     if (depth_ == kDeepestInclude)
-      throw base::InputError(source_line.source + ": includes go round in a circle, or deeper than 16");
+      throw base::InputError(where.source + ": includes go round in a circle, or deeper than 16");
     // uv also takes a project's own files here.
     const bool is_list = !path.ends_with(".toml") && !path.ends_with(".py") && !path.ends_with(".cfg");
     const auto file = is_unknown(path) || !is_list ? std::nullopt : find(path);
     if (!file) {
       draft_.runs_unread_steps = true;
-      install_.order.has_unread_settings = true;
-      draft_.leave_unchecked(
-          knowledge::bare_address(path) + (source_line.source.empty() ? "" : " (" + source_line.source + ")"),
-          is_list ? "not found in the linted folder" : "not a list of requirements");
+      install_.run.has_unread_settings = true;
+      draft_.leave_unchecked(knowledge::bare_address(path) + (where.source.empty() ? "" : " (" + where.source + ")"),
+                             is_list ? "not found in the linted folder" : "not a list of requirements");
       continue;
     }
     InstallReader inner = *this;
@@ -122,7 +121,7 @@ void InstallReader::add_includes(const std::vector<PipOption>& options, const Fi
 void InstallReader::add_command(const std::vector<PipOption>& options, facts::WrittenRequirement::Syntax syntax,
                                 const FileFinder& find) {
   for (const PipOption& option : options) {
-    if (option.name.empty()) add_package(option.value, option.source_line, syntax);
+    if (option.name.empty()) add_package(option.value, option.where, syntax);
     add_option(option, false);
   }
   // uv's --index comes before all others, and may be NAME=ADDRESS.
@@ -130,21 +129,21 @@ void InstallReader::add_command(const std::vector<PipOption>& options, facts::Wr
     if (option->name != "index") continue;
     const size_t equals = option->value.find_first_of("=/");
     const bool is_named = equals != std::string::npos && option->value[equals] == '=';
-    install_.add_source({facts::PackageSource::Role::kExtra, option->value.substr(is_named ? equals + 1 : 0),
-                         option->source_line.source},
-                        true);
+    install_.add_source(
+        {facts::PackageSource::Role::kExtra, option->value.substr(is_named ? equals + 1 : 0), option->where.source},
+        true);
   }
   add_includes(options, find);
 }
 
-void InstallReader::add_line(const std::string& line, const SourceLine& source_line,
-                             facts::WrittenRequirement::Syntax syntax, const FileFinder& find) {
+void InstallReader::add_line(const std::string& line, const SourceLine& where, facts::WrittenRequirement::Syntax syntax,
+                             const FileFinder& find) {
   const std::string text(
       base::trim(line.substr(0, line.starts_with('#') ? 0 : std::min(line.find(" #"), line.find("\t#")))));
-  install_.order.has_hashes |= contains(text, "--hash");
+  install_.run.has_hashes |= contains(text, "--hash");
   if (text.starts_with('-')) {
     Arguments arguments;
-    for (const Word& word : split_words(text, 0, {})) arguments.emplace_back(word.text, source_line);
+    for (const Word& word : split_words(text, 0, {})) arguments.emplace_back(word.text, where);
     const auto options = parse_pip_options(arguments, facts::InstallerRun::Installer::kPip);
     for (const PipOption& option : options) {
       if (option.name == "index-url") add_option(option, true);
@@ -153,9 +152,8 @@ void InstallReader::add_line(const std::string& line, const SourceLine& source_l
       if (option.name != "index-url") add_option(option, true);
     }
     add_includes(options, find);
-  } else if (!text.empty() &&
-             !add_package(expand(base::trim(text.substr(0, text.find(" --"))), {}), source_line, syntax)) {
-    throw base::InputError(source_line.source + ": this is no requirement that pip takes");
+  } else if (!text.empty() && !add_package(expand(base::trim(text.substr(0, text.find(" --"))), {}), where, syntax)) {
+    throw base::InputError(where.source + ": this is no requirement that pip takes");
   }
 }
 

@@ -25,25 +25,24 @@ std::vector<std::string> words_of_many_processes() {
   return words;
 }
 
-void note_start_up_install(const std::string& command, const SourceLine& source_line, Draft& draft) {
+void note_start_up_install(const std::string& command, const SourceLine& where, Draft& draft) {
   static const base::Regex install = framework_install_pattern();
-  draft.note_needs_in(command, source_line);
+  draft.note_needs_in(command, where);
   if (!base::contains(command, "install") || !install.matches(command)) return;
-  draft.doubt_packages();
-  draft.leave_unchecked("what the command installs (" + source_line.source + ")",
-                        "it may replace the image's packages");
+  draft.make_packages_presumed();
+  draft.leave_unchecked("what the command installs (" + where.source + ")", "it may replace the image's packages");
 }
 
 }  // namespace
 
-void note_image(const std::string& image, const SourceLine& source_line, Draft& draft) {
-  draft.start_from(image, source_line);
+void note_image(const std::string& image, const SourceLine& where, Draft& draft) {
+  draft.start_from(image, where);
   const auto parts = base::words(base::lower(base::file_name(image)), ":-_.");
   const auto names_gpu = [](const std::string& part) {
     return part == "gpu" || part == "nvidia" || part.starts_with("cuda") || part == "vllm" || part == "sglang";
   };
   if ((!draft.plan.wants_gpu && std::ranges::none_of(parts, names_gpu)) || base::includes(parts, "cpu")) return;
-  draft.plan.gpu_hint = {"its image is " + image, "", draft.cite(source_line)};
+  draft.plan.gpu_hint = {"its image is " + image, "", draft.cite(where)};
   draft.plan.may_get_gpu_otherwise |= !draft.plan.wants_gpu;
 }
 
@@ -53,8 +52,8 @@ bool chooses_cpu(std::string_view command) {
   return base::contains_any(command, {"cpu", "gpu", "cuda", "gloo", "CUDA_"}) && choice.matches(command);
 }
 
-void note_variable(const std::string& name, const std::string& value, const SourceLine& source_line, Draft& draft) {
-  draft.set_variable(name, value, source_line);
+void note_variable(const std::string& name, const std::string& value, const SourceLine& where, Draft& draft) {
+  draft.set_variable(name, value, where);
   if (name != "NVIDIA_VISIBLE_DEVICES") return;
   // Where NVIDIA's runtime is the default, the variable is all that it takes.
   (base::is_one_of(value, {"void", "none"}) ? draft.plan.is_told_to_use_cpu : draft.plan.may_get_gpu_otherwise) = true;

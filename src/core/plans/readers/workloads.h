@@ -1,4 +1,4 @@
-// The YAML documents that describe something to run.
+// These functions read the YAML documents that describe something to run.
 #pragma once
 
 #include "core/plans/readers/readers.h"
@@ -11,9 +11,9 @@ std::vector<Draft> read_compose(const SourceFile& file, const Yaml& document, In
 std::vector<Draft> read_kubernetes(const SourceFile& file, const Yaml& document);
 
 // Notes what a container's image and command show of its needs.
-void note_image(const std::string& image, const SourceLine& source_line, Draft& draft);
+void note_image(const std::string& image, const SourceLine& where, Draft& draft);
 void note_command(const SourceFile& file, const Yaml& command, Draft& draft);
-void note_variable(const std::string& name, const std::string& value, const SourceLine& source_line, Draft& draft);
+void note_variable(const std::string& name, const std::string& value, const SourceLine& where, Draft& draft);
 // What a pod's container asks for: by a resource, by a claim or by one of the pod's annotations.
 void note_gpu_request(const SourceFile& file, const Yaml& pod, const Yaml& annotations, const Yaml& container,
                       Draft& draft);

@@ -1,4 +1,4 @@
-// A Dockerfile's syntax: continuations, comments and here-documents.
+// This function cuts a Dockerfile into instructions, minding continuations, comments and here-documents.
 #pragma once
 
 #include "core/plans/syntax/source_file.h"

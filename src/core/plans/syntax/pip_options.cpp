@@ -74,13 +74,13 @@ constexpr std::string_view kPipSetting = "pip config ";
 std::vector<PipOption> parse_pip_options(const Arguments& arguments, Installer installer) {
   std::vector<PipOption> options;
   for (size_t at = 0; at < arguments.size(); ++at) {
-    const auto& [word, source_line] = arguments[at];
-    const auto add = [&, &source_line = source_line](const Spelling& option, const std::optional<std::string>& value) {
+    const auto& [word, where] = arguments[at];
+    const auto add = [&, &where = where](const Spelling& option, const std::optional<std::string>& value) {
       if (option.takes_value && !value && at + 1 < arguments.size()) {
         ++at;
         options.push_back({option.meaning, arguments[at].first, arguments[at].second});
       } else {
-        options.push_back({option.meaning, value.value_or(""), source_line});
+        options.push_back({option.meaning, value.value_or(""), where});
       }
     };
     if (word.size() > 2 && word.starts_with("--")) {
@@ -97,7 +97,7 @@ std::vector<PipOption> parse_pip_options(const Arguments& arguments, Installer i
         if (option.takes_value) break;
       }
     } else {
-      options.push_back({"", word, source_line});
+      options.push_back({"", word, where});
     }
   }
   return options;

@@ -1,7 +1,8 @@
-// The options of `pip install` and `uv pip install`, however they are spelled, and the variables that stand for them.
+// These functions read the options of `pip install` and `uv pip install`, however they are spelled, and the variables
+// that stand for them.
 #pragma once
 
-#include "core/facts/order.h"
+#include "core/facts/installer_run.h"
 #include "core/plans/syntax/shell.h"
 #include "core/plans/syntax/source_file.h"
 
@@ -12,7 +13,7 @@ using Arguments = std::vector<std::pair<std::string, SourceLine>>;
 struct PipOption {
   std::string name;  // the long one, without its hyphens; empty for an argument that is no option
   std::string value;
-  SourceLine source_line;  // without a source if a variable gives it
+  SourceLine where;  // without a source if a variable gives it
 };
 
 std::vector<PipOption> parse_pip_options(const Arguments& arguments, facts::InstallerRun::Installer installer);

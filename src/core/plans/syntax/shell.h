@@ -1,4 +1,4 @@
-// Just enough of the shell to see which commands a script runs. Nothing is ever run.
+// These functions know just enough of the shell to see which commands a script runs. Nothing is ever run.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// YAML as a tree with line numbers, of bounded depth and size however its aliases multiply.
+// A Yaml is a tree with line numbers, of bounded depth and size however its aliases multiply.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,5 @@
-// One run of an installer, as a plan has it. None of this goes into the JSON, as an address may hold a password.
+// An InstallerRun is one run of pip, uv or conda in a plan. None of this goes into the JSON, as an address may hold a
+// password.
 #pragma once
 
 #include <memory>
@@ -42,7 +43,7 @@ struct WrittenRequirement {
   std::string text;  // without quotes
   Syntax syntax = Syntax::kOther;
   std::string source;
-  std::shared_ptr<const InstallerRun> order;
+  std::shared_ptr<const InstallerRun> run;
 };
 
 }  // namespace gpuwhy::facts
