@@ -10,6 +10,7 @@ import pty
 import random
 import re
 import subprocess
+import zlib
 import time
 from pathlib import Path
 
@@ -199,6 +200,20 @@ def test_a_packed_file_that_is_cut_short_is_read_in_part(pack, name):
     assert f"{name} data is cut short" in report["unchecked"][0]["why"]
 
 
+@pytest.mark.parametrize("lines_before", [0, 5000])
+def test_a_gzip_log_whose_writer_was_killed_is_read_to_its_last_line(lines_before):
+    writer = zlib.compressobj(wbits=31)
+    text = b"".join(b"step %d is done\n" % step for step in range(lines_before)) + b"cudaGetDeviceCount returned 802\n"
+    report = explain(writer.compress(text) + writer.flush(zlib.Z_SYNC_FLUSH))
+    assert answer(report)[0][0] == "fabric-manager-not-ready"
+    assert "cut short" in report["unchecked"][0]["why"]
+
+
+def test_a_wrong_gzip_checksum_is_noted():
+    packed = gzip.compress(b"cudaGetDeviceCount returned 802\n" + b"step is done\n" * 20_000)
+    assert "damaged" in explain(packed[:-8] + bytes(4) + packed[-4:])["unchecked"][0]["why"]
+
+
 class TestRefusals:
     def assert_refused(self, result, *words):
         assert (result.returncode, result.stdout, result.stderr.count(b"\n")) == (2, b"", 1)
@@ -225,7 +240,7 @@ class TestRefusals:
         self.assert_refused(run("explain", "-", data=b"\xdd\x73\x66\x73\xc3\xe4"), "UTF-EBCDIC")
 
     def test_packed_and_cut_near_its_start(self):
-        self.assert_refused(run("explain", "-", data=gzip.compress(bytes(range(99)))[:-20]), "cut short")
+        self.assert_refused(run("explain", "-", data=lzma.compress(bytes(range(99)))[:-40]), "cut short")
 
     def test_lint_judges_no_part_of_a_file(self):
         data = gzip.compress(b"torch==2.1.0\n" + b"# a comment\n" * 20_000)[:-20]

@@ -1,6 +1,7 @@
 """Each limit in docs/limits.md, under a cap of 1 GB: past it comes a refusal that names it, and up to it an answer."""
 
 import gzip
+import lzma
 import json
 import resource
 import subprocess
@@ -34,7 +35,7 @@ def repeated(piece, size=4 * MIB - 1000):
 PAST = {
     "plan size": ("lint", "Dockerfile", lambda: FROM + "#" * 5 * MIB, "4 MiB"),
     "plan in gzip": ("lint", "Dockerfile", lambda: gzip.compress(b"#" * 64 * MIB) * 64, "4 MiB"),
-    "empty gzip members": ("explain", "log.gz", lambda: repeated(gzip.compress(b""), 17 * MIB), "damaged"),
+    "empty xz streams": ("explain", "log.xz", lambda: repeated(lzma.compress(b"", preset=0), 17 * MIB), "damaged"),
     "stages": ("lint", "Dockerfile", lambda: repeated(FROM), "256 stages"),
     "variables": ("lint", "Dockerfile", lambda: FROM + "".join(f"ENV A{n}=1\n" for n in range(2000)), "1,024 var"),
     "packages": ("lint", "requirements.txt", lambda: repeated("torch\n"), "256 GPU packages"),
@@ -81,9 +82,8 @@ def test_text_that_unpacks_to_too_much(tmp_path):
     assert (result.returncode, "--max-size" in result.stderr) == (2, True)
 
 
-def test_a_gzip_header_that_never_ends():
-    script = r"""(printf '\037\213\010\010'; yes) | "$0" explain -"""
-    result = subprocess.run(["sh", "-c", script, BINARY], capture_output=True, text=True, timeout=120, check=False)
+def test_a_gzip_header_that_does_not_end(tmp_path):
+    result = capped(tmp_path, "explain", "log.gz", b"\x1f\x8b\x08\x08" + b"y" * 32 * MIB)
     assert (result.returncode, "damaged" in result.stderr) == (2, True)
 
 

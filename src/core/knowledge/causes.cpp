@@ -17,6 +17,7 @@ Page read_page(const Entry& entry) {
   Page page{entry.text("summary"), base::join(base::words(entry.text("meaning")), " "),
             Step{confirm.text("text"), confirm.text("command")}};
   for (const Entry& fix : entry.entries("fix")) {
+    if (!base::is_one_of(fix.text("who"), {"user", "admin"})) fix.refuse("who", "must be user or admin");
     page.fixes.push_back({base::join(base::words(fix.text("text")), " "), fix.text("command"),
                           fix.text("who") == "admin", Condition::from(fix), fix.text("role")});
   }

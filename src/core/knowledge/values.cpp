@@ -1,5 +1,6 @@
 #include "core/knowledge/values.h"
 
+#include "core/base/strings.h"
 #include "core/knowledge/data_file.h"
 
 namespace gpuwhy::knowledge {
@@ -10,10 +11,20 @@ struct ValuesFile {
   std::vector<Exchange> exchanges;
 };
 
+std::string fact_of(const Entry& entry) {
+  std::string fact = entry.text("fact");
+  if (!base::is_one_of(fact, {"gpu", "capability", "build_targets", "module_flavor", "kernel_release", "driver_version",
+                              "module_version", "library_version", "driver_cuda", "build_cuda", "toolkit_version",
+                              "named_cuda", "gcc_version"}))
+    entry.refuse("fact", "is none that a line can give");
+  return fact;
+}
+
 Exchange read_exchange(const Entry& entry) {
   Exchange exchange{entry.patterns("asked"), entry.regex("unless"), entry.number("within")};
   for (const Entry& answer : entry.entries("answers"))
-    exchange.answers.push_back({base::Regex(answer.text("match")), answer.text("sign"), answer.text("fact")});
+    exchange.answers.push_back(
+        {base::Regex(answer.text("match")), answer.text("sign"), answer.has("sign") ? "" : fact_of(answer)});
   return exchange;
 }
 
@@ -23,7 +34,7 @@ const ValuesFile& values_file() {
     read_documents("values.toml", [&](const Entry& file) {
       for (const Entry& entry : file.entries("value"))
         values.kinds.push_back(
-            {entry.text("fact"), entry.patterns("match"), entry.patterns("words"), entry.regex("unless")});
+            {fact_of(entry), entry.patterns("match"), entry.patterns("words"), entry.regex("unless")});
       for (const Entry& entry : file.entries("exchange")) values.exchanges.push_back(read_exchange(entry));
     });
     return values;

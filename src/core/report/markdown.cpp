@@ -27,7 +27,11 @@ class Writer {
   std::string finding(const advice::Finding& found) {
     std::string text = fmt::format("\n### {}\n\n`{}`: {}, {}\n\n", prose(found.summary), found.cause,
                                    name(found.severity), name(found.confidence));
-    for (const auto& item : found.evidence) text += fmt::format("- {} ({})\n", code(item.text), code(item.source));
+    for (const auto& item : found.evidence) {
+      // Placeholders are numbered as they are met, which must not hang on a compiler's order of arguments.
+      const std::string source = code(item.source);
+      text += fmt::format("- {} ({})\n", code(item.text), source);
+    }
     if (found.confidence == diagnose::Confidence::kPossible) return text;
     text += "\nFixes:\n\n";
     for (const auto& fix : found.fixes) {
@@ -77,8 +81,10 @@ std::string markdown(const facts::Facts& facts, const advice::Answer& answer, co
     text += "\n### Next step\n\n" + write.step(answer.next_step->text, answer.next_step->command, "");
   if (!answer.notes.empty() || !answer.unchecked.empty()) text += "\n### Notes\n\n";
   for (const std::string& note : answer.notes) text += "- " + write.prose(note) + '\n';
-  for (const auto& item : answer.unchecked)
-    text += fmt::format("- Not checked: {} ({})\n", write.prose(item.what), write.prose(item.why));
+  for (const auto& item : answer.unchecked) {
+    const std::string why = write.prose(item.why);
+    text += fmt::format("- Not checked: {} ({})\n", write.prose(item.what), why);
+  }
   return text;
 }
 

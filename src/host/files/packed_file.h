@@ -10,6 +10,7 @@
 #include "host/os/descriptor.h"
 
 struct archive;
+struct gzFile_s;
 
 namespace gpuwhy::files {
 
@@ -34,9 +35,12 @@ class PackedFile {
  private:
   static ssize_t read_stored(archive* reader, void* self, const void** bytes);
   void check_reading() const;
+  bool is_gzip_damaged() const;
 
   std::string name_;
   os::Descriptor file_;
+  // zlib passes other files on as they are. libarchive would drop the last 64 KiB of a gzip log that is cut short.
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> gzip_;
   std::vector<char> stored_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   std::uint64_t read_ahead_ = 0;  // stored bytes since any were last unpacked
