@@ -10,8 +10,8 @@ import pty
 import random
 import re
 import subprocess
-import zlib
 import time
+import zlib
 from pathlib import Path
 
 import pytest

@@ -1,8 +1,8 @@
 """Each limit in docs/limits.md, under a cap of 1 GB: past it comes a refusal that names it, and up to it an answer."""
 
 import gzip
-import lzma
 import json
+import lzma
 import resource
 import subprocess
 
