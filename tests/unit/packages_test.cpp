@@ -38,7 +38,7 @@ TEST(Packages, TheFilesAgree) {
     EXPECT_TRUE(package.binaries.extensions.empty() || !package.module.empty());
     for (const std::string& distribution : package.distributions) EXPECT_EQ(&package_of(distribution), &package);
     for (const std::string& companion : package.companions) {
-      EXPECT_EQ(package_named(companion).extends, package.name);
+      EXPECT_TRUE(package_named(companion).name.empty() || package_named(companion).extends == package.name);
       EXPECT_THAT(builds_of(package.name).back().companions,
                   testing::Contains(testing::Field(&base::Requirement::name, companion)));
     }

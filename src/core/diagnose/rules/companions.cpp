@@ -86,8 +86,10 @@ std::optional<Mismatch> by_symbols(const facts::Framework& framework, const Pack
 void companions_fit(const Situation& seen, Verdicts& verdicts) {
   const auto& frameworks = seen.facts.software.frameworks;
   for (const Package& companion : seen.facts.software.packages) {
-    const KnownPackage& known = knowledge::package_of(companion.name);
     if (seen.package(companion.name) != &companion) continue;
+    const KnownPackage& known = knowledge::is_companion(companion.name)
+                                    ? knowledge::framework_with_builds_of(companion.name)
+                                    : knowledge::package_of(companion.name);
     // An extension is judged against the framework that it extends, and a part or a plugin against its own.
     const std::string& name = known.extends.empty() ? known.name : known.extends;
     const auto found = std::ranges::find(frameworks, name, &facts::Framework::name);
@@ -110,7 +112,7 @@ void companions_fit(const Situation& seen, Verdicts& verdicts) {
     } else if (framework != nullptr) {
       verdict.stance = Stance::kShows;
       verdict.standing = mismatch->is_slight ? Standing::kWarning : standing_of(seen, *framework);
-      const bool comes_with_it = is_released_with_it || known.extends.empty();
+      const bool comes_with_it = is_released_with_it || knowledge::package_of(companion.name).name == name;
       if (comes_with_it && framework->package) verdict.action = action::ReplaceBuild{*framework->package};
     }
     verdicts.push_back(std::move(verdict));
