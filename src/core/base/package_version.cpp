@@ -27,7 +27,12 @@ class PackageVersionParser {
       version.epoch_ = *number;
       number = take_number("");
     }
-    for (; number; number = take_number(".")) version.release_.push_back(*number);
+    std::string dotted;
+    for (; number; number = take_number(".")) {
+      version.release_.push_back(*number);
+      dotted += number->text + ".";
+    }
+    version.number_ = Version::parse(dotted).value_or(Version());
     if (const auto alpha = take_suffix({"alpha", "a"})) {
       version.pre_ = {"a", *alpha};
     } else if (const auto beta = take_suffix({"beta", "b"})) {
@@ -83,7 +88,12 @@ class PackageVersionParser {
   std::string_view rest_;
 };
 
-PackageVersion::PackageVersion(const Version& number) {
+const PackageVersion::Part& PackageVersion::zero() {
+  static const Part part{1, "0"};
+  return part;
+}
+
+PackageVersion::PackageVersion(const Version& number) : number_(number) {
   for (const std::string& part : words(number.text(), ".")) release_.push_back(PackageVersionParser::part_of(part));
 }
 
@@ -100,12 +110,6 @@ std::optional<PackageVersion> PackageVersion::parse_loosely(std::string_view tex
   if (const auto number = Version::parse(start.substr(start.starts_with('v') ? 1 : 0)); number && !version)
     version = PackageVersion(*number);
   return version && plus < text.size() ? version->with_local(text.substr(plus + 1)) : version;
-}
-
-Version PackageVersion::number() const {
-  std::string dotted;
-  for (const Part& part : release_) dotted += part.text + ".";
-  return Version::parse(dotted).value_or(Version());
 }
 
 std::string PackageVersion::local() const {
@@ -142,14 +146,19 @@ std::strong_ordering PackageVersion::compare_numbers(const PackageVersion& other
   return compare_numbers(other, std::max(release_.size(), other.release_.size()));
 }
 
-std::strong_ordering PackageVersion::operator<=>(const PackageVersion& other) const {
-  // 1.0.dev1 < 1.0a1.dev1 < 1.0a1 < 1.0a1.post1 < 1.0 < 1.0+cpu < 1.0.post1.dev1 < 1.0.post1
+std::strong_ordering PackageVersion::compare_without_local(const PackageVersion& other) const {
+  // 1.0.dev1 < 1.0a1.dev1 < 1.0a1 < 1.0a1.post1 < 1.0 < 1.0.post1.dev1 < 1.0.post1
   const auto suffixes = [](const PackageVersion& version) {
     const int stage = version.pre_ ? 1 : version.dev_ && !version.post_ ? 0 : 2;
-    return std::tuple(stage, version.pre_, version.post_, !version.dev_, version.dev_, version.local_);
+    return std::tuple(stage, version.pre_, version.post_, !version.dev_, version.dev_);
   };
   const std::strong_ordering order = compare_numbers(other);
   return std::is_eq(order) ? suffixes(*this) <=> suffixes(other) : order;
+}
+
+std::strong_ordering PackageVersion::operator<=>(const PackageVersion& other) const {
+  const std::strong_ordering order = compare_without_local(other);
+  return std::is_eq(order) ? local_ <=> other.local_ : order;
 }
 
 bool PackageVersion::begins_like(const PackageVersion& other, size_t left_out) const {
@@ -157,6 +166,7 @@ bool PackageVersion::begins_like(const PackageVersion& other, size_t left_out) c
 }
 
 bool PackageVersion::is_clearly_before(const PackageVersion& limit) const {
+  if (const auto order = compare_numbers(limit); std::is_neq(order)) return std::is_lt(order);
   PackageVersion earliest = limit.without_local();
   if (!limit.is_prerelease()) earliest.dev_ = zero();
   return *this < earliest;
@@ -165,7 +175,7 @@ bool PackageVersion::is_clearly_before(const PackageVersion& limit) const {
 bool PackageVersion::is_clearly_after(const PackageVersion& limit) const {
   const bool is_its_post_release =
       !limit.post_ && !limit.dev_ && std::is_eq(compare_numbers(limit)) && pre_ == limit.pre_;
-  return without_local() > limit && !is_its_post_release;
+  return std::is_gt(compare_without_local(limit)) && !is_its_post_release;
 }
 
 }  // namespace gpuwhy::base

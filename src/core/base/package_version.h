@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "core/base/version.h"
@@ -27,11 +28,12 @@ class PackageVersion {
   bool is_prerelease() const { return pre_ || dev_; }
   bool is_development() const { return dev_.has_value(); }
   // The dotted number alone, by which the tables go: 2.1.0 of 2.1.0a0+32f93b1.
-  Version number() const;
+  const Version& number() const { return number_; }
   // Its first two parts: 2.1.
   Version release() const { return number().release(); }
   // What follows the plus: "cu121".
   std::string local() const;
+  bool has_local() const { return !local_.empty(); }
   PackageVersion with_local(std::string_view local) const;
   PackageVersion without_local() const { return with_local(""); }
   // In the normal spelling.
@@ -43,6 +45,7 @@ class PackageVersion {
   bool is_clearly_before(const PackageVersion& limit) const;
   bool is_clearly_after(const PackageVersion& limit) const;
 
+  std::strong_ordering compare_without_local(const PackageVersion& other) const;
   bool operator==(const PackageVersion& other) const { return std::is_eq(*this <=> other); }
   std::strong_ordering operator<=>(const PackageVersion& other) const;
 
@@ -55,19 +58,23 @@ class PackageVersion {
     std::string text;   // without leading zeros
 
     bool operator==(const Part&) const = default;
-    std::strong_ordering operator<=>(const Part&) const = default;
+    std::strong_ordering operator<=>(const Part& other) const {
+      return std::tie(digits, text) <=> std::tie(other.digits, other.text);
+    }
   };
   struct Prerelease {
     std::string phase;  // "a", "b" or "rc", which sort as they follow each other
     Part number;
 
     bool operator==(const Prerelease&) const = default;
-    std::strong_ordering operator<=>(const Prerelease&) const = default;
+    std::strong_ordering operator<=>(const Prerelease& other) const {
+      return std::tie(phase, number) <=> std::tie(other.phase, other.number);
+    }
   };
 
-  static Part zero() { return {1, "0"}; }
+  static const Part& zero();
   // Missing ones count as 0.
-  Part release_part(size_t index) const { return index < release_.size() ? release_[index] : zero(); }
+  const Part& release_part(size_t index) const { return index < release_.size() ? release_[index] : zero(); }
   std::strong_ordering compare_numbers(const PackageVersion& other, size_t parts) const;
   std::strong_ordering compare_numbers(const PackageVersion& other) const;
 
@@ -77,6 +84,7 @@ class PackageVersion {
   std::optional<Part> post_;
   std::optional<Part> dev_;
   std::vector<Part> local_;
+  Version number_;  // the same as `release_`, kept because each look into a table needs it for every row
 };
 
 }  // namespace gpuwhy::base

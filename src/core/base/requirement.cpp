@@ -23,18 +23,18 @@ std::optional<Bound> parse_bound(std::string_view text) {
 
 bool meets(const PackageVersion& version, const Bound& bound) {
   if (bound.relation == "===") return version.text() == lower(bound.literal);
-  const PackageVersion plain = version.without_local();
-  const PackageVersion limit = bound.version.without_local();
-  const bool is_equal = bound.is_prefix                 ? version.begins_like(limit)
-                        : bound.version.local().empty() ? plain == limit
-                                                        : version == bound.version;
+  const PackageVersion& limit = bound.version;
+  const std::strong_ordering order = version.compare_without_local(limit);
+  const bool is_equal = bound.is_prefix     ? version.begins_like(limit)
+                        : limit.has_local() ? version == limit
+                                            : std::is_eq(order);
   if (bound.relation == "==") return is_equal;
   if (bound.relation == "!=") return !is_equal;
-  if (bound.relation == "~=") return plain >= limit && version.begins_like(limit, 1);
+  if (bound.relation == "~=") return std::is_gteq(order) && version.begins_like(limit, 1);
   if (bound.is_prefix && is_equal) return bound.relation.ends_with('=');
   if (bound.relation == "<") return version.is_clearly_before(limit);
   if (bound.relation == ">") return version.is_clearly_after(limit);
-  return bound.relation == "<=" ? plain <= limit : plain >= limit;
+  return bound.relation == "<=" ? std::is_lteq(order) : std::is_gteq(order);
 }
 
 bool is_pin(const Bound& bound) { return bound.relation.starts_with("==") && !bound.is_prefix; }
@@ -65,7 +65,7 @@ std::optional<Requirement> Requirement::parse(std::string_view text) {
     const auto bound = parse_bound(piece);
     if (!bound) return std::nullopt;
     requirement.bounds.push_back(*bound);
-    if (bound->relation != "!=" && !bound->version.local().empty()) requirement.build = bound->version.local();
+    if (bound->relation != "!=" && bound->version.has_local()) requirement.build = bound->version.local();
   }
   return requirement;
 }
@@ -76,7 +76,8 @@ bool Requirement::allows(const PackageVersion& version) const {
 
 bool Requirement::allows_a_build_of(const PackageVersion& version) const {
   return std::ranges::all_of(bounds, [&](const Bound& bound) {
-    return meets(version.with_local(is_pin(bound) ? bound.version.local() : ""), bound);
+    return is_pin(bound) && bound.version.has_local() ? meets(version.with_local(bound.version.local()), bound)
+                                                      : meets(version, bound);
   });
 }
 

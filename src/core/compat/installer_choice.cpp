@@ -38,7 +38,8 @@ const FrameworkBuild* installers_choice(const AvailableBuilds& available, const 
   const auto pinned = pin ? knowledge::builds_of(framework, *pin) : std::vector<const FrameworkBuild*>();
   // A build with a local version beats PyPI's of the same release.
   const auto merit = [&](const FrameworkBuild& build) {
-    return std::tuple(available.prefers_tag && build.cuda == cuda, build.version, build.cuda == cuda);
+    return std::tuple<bool, const PackageVersion&, bool>(available.prefers_tag && build.cuda == cuda, build.version,
+                                                         build.cuda == cuda);
   };
   const FrameworkBuild* best = nullptr;
   for (const FrameworkBuild& build : knowledge::builds_of(framework)) {

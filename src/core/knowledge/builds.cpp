@@ -68,11 +68,12 @@ std::vector<const FrameworkBuild*> builds_of(std::string_view framework, const P
   std::vector<const FrameworkBuild*> same;
   std::vector<const FrameworkBuild*> same_number;
   std::vector<const FrameworkBuild*> later_patch;
-  const Version number = version.number();
+  const Version& number = version.number();
   for (const FrameworkBuild& build : builds_of(framework)) {
-    const Version other = build.version.number();
+    const Version& other = build.version.number();
     if (other == number) (build.version == version ? same : same_number).push_back(&build);
-    if (other > number && other.release() == number.release()) later_patch.push_back(&build);
+    if (other > number && other.major() == number.major() && other.minor() == number.minor())
+      later_patch.push_back(&build);
   }
   if (!same.empty()) return same;
   return same_number.empty() && !package_named(framework).builds.lists_every_patch ? later_patch : same_number;
