@@ -63,8 +63,9 @@ TEST(Properties, PrefixesLeaveTheEndOfALineAndNameOnlyWhatItHolds) {
     const std::string line = base::join(*rc::gen::resize(12, rc::gen::container<std::vector<std::string>>(pieces)), "");
     facts::Sender sender;
     RC_ASSERT(line.ends_with(text::PrefixStripper().strip(line, sender)) && base::contains(line, sender.host));
-    for (const auto& number : {sender.rank, sender.local_rank, sender.task})
-      RC_ASSERT(!number || base::contains(line, std::to_string(*number)));
+    for (const auto& number : {sender.rank, sender.local_rank, sender.task}) {
+      if (number) RC_ASSERT(base::contains(line, std::to_string(*number)));
+    }
   });
 }
 
