@@ -12,7 +12,9 @@ constexpr std::uint32_t kFold = 0x20;
 
 std::uint32_t push(std::uint32_t window, char c) { return window << 8 | static_cast<unsigned char>(c) | kFold; }
 
-std::uint16_t slot_of_four(std::uint32_t window) { return static_cast<std::uint16_t>(window * 0x9E3779B1U >> 16); }
+std::uint32_t bit_of_four(std::uint32_t window) { return window * 0x9E3779B1U >> 13; }
+
+std::uint16_t slot_of_four(std::uint32_t window) { return static_cast<std::uint16_t>(bit_of_four(window) >> 3); }
 
 std::uint16_t slot_of_two(std::uint32_t window) { return static_cast<std::uint16_t>(window); }
 
@@ -41,7 +43,13 @@ Scanner::Scanner(const std::vector<const Pattern*>& patterns) {
       if (uses_at(end) < uses_at(literal.key_end)) literal.key_end = end;
     }
     const std::uint32_t key = window_before(literal.text, literal.key_end);
-    std::uint16_t& first = literal.text.size() < kKeyBytes ? by_two_[slot_of_two(key)] : by_four_[slot_of_four(key)];
+    const bool is_short = literal.text.size() < kKeyBytes;
+    if (is_short) {
+      is_key_of_two_.set(slot_of_two(key));
+    } else {
+      is_key_of_four_.set(bit_of_four(key));
+    }
+    std::uint16_t& first = is_short ? by_two_[slot_of_two(key)] : by_four_[slot_of_four(key)];
     literal.next = first;
     first = static_cast<std::uint16_t>(number);
   }
@@ -61,11 +69,8 @@ void Scanner::scan(std::string_view text, std::vector<size_t>& found) const {
   std::uint32_t window = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     window = push(window, text[at]);
-    const std::uint16_t of_four = by_four_[slot_of_four(window)];
-    const std::uint16_t of_two = by_two_[slot_of_two(window)];
-    if ((of_four | of_two) == 0) continue;
-    compare(of_four, text, at + 1, found);
-    compare(of_two, text, at + 1, found);
+    if (is_key_of_four_[bit_of_four(window)]) compare(by_four_[slot_of_four(window)], text, at + 1, found);
+    if (is_key_of_two_[slot_of_two(window)]) compare(by_two_[slot_of_two(window)], text, at + 1, found);
   }
   std::ranges::sort(found);
   found.erase(std::unique(found.begin(), found.end()), found.end());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,9 @@ class Scanner {
   std::vector<Literal> literals_{1};
   Slots by_four_{};
   Slots by_two_{};  // for literals of two or three bytes
+  // Asked first, as they fit the processor's cache and say yes less often than the slots.
+  std::bitset<1 << 19> is_key_of_four_;
+  std::bitset<1 << 16> is_key_of_two_;
 };
 
 }  // namespace gpuwhy::base

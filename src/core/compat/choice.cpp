@@ -9,6 +9,7 @@ namespace gpuwhy::compat {
 namespace {
 
 using base::Requirement;
+using Builds = std::vector<const FrameworkBuild*>;
 
 // PTX reaches a newer GPU only if cuBLAS and cuDNN of the build's major release do too.
 bool libraries_reach(const Version& cuda, int sm) {
@@ -17,19 +18,18 @@ bool libraries_reach(const Version& cuda, int sm) {
   });
 }
 
-bool meets(const FrameworkBuild& build, const Requirement& wanted) {
+// `pinned` are the builds that the tables give for a pin.
+bool meets(const FrameworkBuild& build, const Requirement& wanted, const std::optional<Builds>& pinned) {
   const auto companion = std::ranges::find(build.companions, wanted.name, &Requirement::name);
   if (companion != build.companions.end())
     return wanted.selects_a_build_of(companion->pin().value_or(PackageVersion()));
+  if (!(pinned ? base::includes(*pinned, &build) : wanted.selects_a_build_of(build.version))) return false;
   if (knowledge::framework_of(wanted.name).empty()) return false;
   const bool names_cuda =
       build.package().pip.cuda_chosen_by == knowledge::CudaChosenBy::kName && wanted.name != build.framework;
   if (names_cuda && wanted.name != build.requirement.name) return false;
   const auto cuda = knowledge::cuda_of_build_tag(wanted.build);
-  if ((cuda && cuda != build.cuda) || !build.suits(wanted.extras)) return false;
-  const auto pin = wanted.pin();
-  if (!pin) return wanted.selects_a_build_of(build.version);
-  return base::includes(knowledge::builds_of(build.framework, *pin), &build);
+  return (!cuda || cuda == build.cuda) && build.suits(wanted.extras);
 }
 
 DriverFit fit_of_driver(const FrameworkBuild& build, const Target& target) {
@@ -62,10 +62,13 @@ GpuFit fit_of_build(const FrameworkBuild& build, const Target& target) {
   return worst;
 }
 
-std::vector<const FrameworkBuild*> builds_meeting(const Requirement& wanted) {
-  std::vector<const FrameworkBuild*> builds;
-  for (const FrameworkBuild& build : knowledge::builds_of(knowledge::framework_with_builds_of(wanted.name).name)) {
-    if (meets(build, wanted)) builds.push_back(&build);
+Builds builds_meeting(const Requirement& wanted) {
+  const std::string& framework = knowledge::framework_with_builds_of(wanted.name).name;
+  const auto pin = wanted.pin();
+  const auto pinned = pin ? std::optional(knowledge::builds_of(framework, *pin)) : std::nullopt;
+  Builds builds;
+  for (const FrameworkBuild& build : knowledge::builds_of(framework)) {
+    if (meets(build, wanted, pinned)) builds.push_back(&build);
   }
   return builds;
 }

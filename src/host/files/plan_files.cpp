@@ -56,7 +56,8 @@ plans::Plans read_plans(const std::vector<std::string>& paths) {
   plans::Plans found;
   for (const std::string& path : paths) {
     const auto status = os::Root().status(path);
-    status&& S_ISDIR(status->st_mode) ? read_folder(path, found) : read_named_file(path, found);
+    const bool is_folder = status && S_ISDIR(status->st_mode);
+    is_folder ? read_folder(path, found) : read_named_file(path, found);
   }
   return found;
 }
