@@ -1,5 +1,5 @@
 // The probe talks to the main program through this channel, in lines of text on one socket.
-// collect/transcript.cpp reads them.
+// host/collect/probes/transcript.cpp reads them.
 #pragma once
 
 #include <dlfcn.h>

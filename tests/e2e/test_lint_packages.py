@@ -264,3 +264,15 @@ def test_only_the_correction_repeats_a_password(tmp_path, form):
     address = "https://me:swordfish@example.org"
     text = f"{PYTHON}ENV PIP_EXTRA_INDEX_URL={address}\nRUN pip install torch==2.4.1 -i {address} -r {address}/r.txt"
     assert run_lint(tmp_path, {"Dockerfile": text}, *BLACKWELL, form=form).stdout.count("swordfish") == 2
+
+
+@pytest.mark.parametrize("suffix", ["a0", "rc1", ".dev20230901", ".post1"])
+def test_a_companions_prerelease_goes_with_the_torch_of_its_final_release(tmp_path, suffix):
+    result = run_lint(tmp_path, {"Dockerfile": f"{PIP} torchvision==0.16.0{suffix}"}, *T4)
+    (plan,) = json.loads(result.stdout)["facts"]["plans"]
+    assert (found(result), plan["frameworks"][0]["package"]["version"]) == ([], "2.1.0")
+
+
+def test_a_release_candidate_is_not_nvidias_own_build(tmp_path):
+    text = "FROM nvcr.io/nvidia/pytorch:23.10-py3\nRUN pip install torch==2.4.0rc1"
+    assert found(run_lint(tmp_path, {"Dockerfile": text})) == [("framework-replaced", "warning")]

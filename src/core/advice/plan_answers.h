@@ -1,3 +1,4 @@
+// Linted files get one answer together.
 #pragma once
 
 #include "core/advice/answer.h"

@@ -26,7 +26,6 @@ class PackageVersion {
   bool is_known() const { return !release_.empty(); }
   // True for an alpha, a beta, a release candidate or a development release.
   bool is_prerelease() const { return pre_ || dev_; }
-  bool is_development() const { return dev_.has_value(); }
   // The dotted number alone, by which the tables go: 2.1.0 of 2.1.0a0+32f93b1.
   const Version& number() const { return number_; }
   // Its first two parts: 2.1.

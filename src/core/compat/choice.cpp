@@ -21,8 +21,11 @@ bool libraries_reach(const Version& cuda, int sm) {
 // `pinned` are the builds that the tables give for a pin.
 bool meets(const FrameworkBuild& build, const Requirement& wanted, const std::optional<Builds>& pinned) {
   const auto companion = std::ranges::find(build.companions, wanted.name, &Requirement::name);
-  if (companion != build.companions.end())
-    return wanted.selects_a_build_of(companion->pin().value_or(PackageVersion()));
+  if (companion != build.companions.end()) {
+    const PackageVersion version = companion->pin().value_or(PackageVersion());
+    // The tables have no pre-releases, so a pin on one gets the row of its final release.
+    return pinned ? wanted.allows_number_of(version) : wanted.selects_a_build_of(version);
+  }
   if (!(pinned ? base::includes(*pinned, &build) : wanted.selects_a_build_of(build.version))) return false;
   if (knowledge::framework_of(wanted.name).empty()) return false;
   const bool names_cuda =

@@ -67,8 +67,8 @@ std::vector<PackageVersion> framework_releases_for(const base::Requirement& comp
 bool is_met_by(const base::Requirement& wanted, const PackageVersion& version, const std::string& build) {
   if (version.is_known()) return wanted.allows_a_build_of(version) && (wanted.build.empty() || wanted.build == build);
   if (build != "nvidia") return true;
-  // NVIDIA's own build is an alpha such as 2.1.0a0. No index has one, so a pin on an alpha means that very build.
-  if (const auto pin = wanted.pin()) return pin->is_prerelease() && !pin->is_development();
+  // NVIDIA's own build is an alpha such as 2.1.0a0. No index has one, so such a pin means that very build.
+  if (const auto pin = wanted.pin()) return pin->text().ends_with("a0");
   // A companion's pin leaves room for one final release.
   const auto lowest = wanted.lowest();
   return std::ranges::none_of(wanted.bounds, [&](const base::Requirement::Bound& bound) {

@@ -1,3 +1,4 @@
+// A Gpu holds what a tool, the probe or the user has said of one GPU.
 #pragma once
 
 #include <cstdint>

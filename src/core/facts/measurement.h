@@ -1,4 +1,4 @@
-// What `gpuwhy test` measured, and how each GPU fared meanwhile.
+// These types hold what `gpuwhy test` measured, and how each GPU fared meanwhile.
 #pragma once
 
 #include <map>

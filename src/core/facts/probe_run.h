@@ -1,4 +1,4 @@
-// What happened when the driver was called: by the probe, in an experiment, or in a pasted stack.
+// These types hold what happened when the driver was called: by the probe, in an experiment, or in a pasted stack.
 #pragma once
 
 #include <cstdint>

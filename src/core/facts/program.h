@@ -1,4 +1,4 @@
-// What became of the user's own program under `gpuwhy run`, or as its log tells.
+// These types hold what became of the user's own program under `gpuwhy run`, or as its log tells.
 #pragma once
 
 #include <optional>

@@ -83,7 +83,8 @@ void read_sections(const Entry& file, KnownPackage& package) {
   if (package.has_index_for_each_cuda() && (!base::contains(package.index.address, "://") || !package.index.pattern))
     file.refuse("index", "needs an `address` and a `pattern`, as the index chooses the CUDA");
   package.conda = {file.table("conda").text("name"), file.table("conda").flag("picks_build")};
-  package.image = {file.table("image").text("ngc_name"), version_at(file.table("image"), "has_conda_before")};
+  package.image = {file.table("image").text("ngc_name"), version_at(file.table("image"), "has_conda_before"),
+                   file.table("image").flag("means_gpu")};
   const Entry& builds = file.table("builds");
   package.builds = {builds.flag("lists_every_patch"), version_at(builds, "needs_numpy_1_before"),
                     version_at(builds, "pins_cudnn_before"), version_at(builds, "has_cuda_on_windows_before"),

@@ -88,6 +88,7 @@ struct KnownPackage {
   struct Image {
     std::string ngc_name;                     // of NVIDIA's image that has its own build of the package
     std::optional<Version> has_conda_before;  // its own later images have the system's Python instead
+    bool means_gpu = false;                   // an image with the package's name in its own is meant for a GPU
   };
 
   struct Builds {

@@ -20,9 +20,7 @@ class OutputFile {
   // Changes nothing, but throws if it is plain already that the file cannot be written.
   explicit OutputFile(const std::string& path);
 
-  // True for a device, a pipe, or a file that this process was given as an output. These are only ever added to.
-  bool is_stream() const { return is_stream_; }
-  // The descriptor of such an output, or -1.
+  // The descriptor of a file that this process was given as an output, or -1.
   int stream() const { return stream_.number(); }
   const std::filesystem::path& path() const { return path_; }
   // Empty for a stream.
@@ -36,6 +34,7 @@ class OutputFile {
 
   std::filesystem::path path_;  // absolute, and past any link
   Descriptor stream_;
+  // A device, a pipe, or a file that this process was given as an output, is only ever added to.
   bool is_stream_ = false;
 };
 

@@ -39,7 +39,8 @@ void note_image(const std::string& image, const SourceLine& where, Draft& draft)
   draft.start_from(image, where);
   const auto parts = base::words(base::lower(base::file_name(image)), ":-_.");
   const auto names_gpu = [](const std::string& part) {
-    return part == "gpu" || part == "nvidia" || part.starts_with("cuda") || part == "vllm" || part == "sglang";
+    return part == "gpu" || part == "nvidia" || part.starts_with("cuda") ||
+           knowledge::package_named(part).image.means_gpu;
   };
   if ((!draft.plan.wants_gpu && std::ranges::none_of(parts, names_gpu)) || base::includes(parts, "cpu")) return;
   draft.plan.gpu_hint = {"its image is " + image, "", draft.cite(where)};

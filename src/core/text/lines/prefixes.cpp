@@ -19,6 +19,16 @@ bool has_time_at(std::string_view line, size_t at) {
   return line.size() >= at + 8 && is_digit(line[at]) && line[at + 2] == ':' && line[at + 5] == ':';
 }
 
+// After a time with its zone, as in 2025-03-04T08:00:01+0000, the journal and rsyslog put "box python[77]:".
+size_t after_journals_sender(std::string_view line, size_t time_end) {
+  constexpr size_t kSecondsEnd = 19;
+  if (line[10] != 'T' || line.substr(0, time_end).find_first_of("+-", kSecondsEnd) == kNotFound) return time_end;
+  const size_t end = after_word(line, after_word(line, time_end + 1) + 1);
+  static const base::Regex sender(R"(^ [\w.-]+ [\w.@()-]+\[\d+\]:$)");
+  const std::string_view words = line.substr(time_end, end - time_end);
+  return words.ends_with("]:") && sender.matches(words) ? end : time_end;
+}
+
 // The commonest prefixes are cut by hand, as a regex on every line would halve the speed.
 size_t common_prefix(std::string_view line) {
   if (line.front() == '>') return 1;
@@ -28,7 +38,7 @@ size_t common_prefix(std::string_view line) {
   }
   constexpr size_t kDateLength = 11;
   if (is_digit(line.front()) && has_time_at(line, kDateLength) && (line[4] == '-' || line[4] == '/')) {
-    return after_word(line, kDateLength);
+    return after_journals_sender(line, after_word(line, kDateLength));
   }
   return 0;
 }

@@ -55,13 +55,20 @@ void note_mpirun(std::string_view prefix, facts::Sender& sender) {
   if (const auto rank = take_number(prefix); rank && prefix.starts_with("]<std")) sender.rank = rank;
 }
 
+bool is_log_level(std::string_view word) {
+  return word.size() <= std::size("critical") &&
+         base::is_one_of(base::lower(word), {"trace", "debug", "info", "notice", "warn", "warning", "err", "error",
+                                             "crit", "critical", "fatal"});
+}
+
 // "box kernel:" or "box python[77]:", with or without syslog's date before it. Other logs have a level in that place.
 void note_journal(std::string_view prefix, facts::Sender& sender) {
   const size_t space = prefix.rfind(' ');
   if (space == std::string_view::npos || !(prefix.ends_with(" kernel:") || prefix.ends_with("]:"))) return;
   std::string_view word = prefix.substr(0, space);
   word.remove_prefix(word.rfind(' ') + 1);
-  if (const std::string_view host = take_host(word); word.empty()) sender.host = host;
+  const std::string_view host = take_host(word);
+  if (word.empty() && !is_log_level(host) && !std::ranges::all_of(host, base::is_digit)) sender.host = host;
 }
 
 // "(Worker pid=233, ip=10.20.1.125)"
