@@ -33,7 +33,7 @@ std::vector<Fix> advice_for_text(const Situation& seen, const Finding& finding) 
   // A failure in what the user compiles, or in another program, is not mended by another build of the framework.
   if (!is_builds || named.size() != 1 || !finding.is_committed_fault() || seen.has("compiling")) return {};
   const auto* build = knowledge::default_build(knowledge::framework_of(named.front()->name), named.front()->version);
-  auto fixes = build == nullptr ? std::vector<Fix>() : replacement_for(seen, *named.front());
+  if (build == nullptr) return {};
   const auto fit = driver_fit(seen);
   const auto misfits = [&](const Gpu& gpu) {
     return gpu.sm &&
@@ -41,7 +41,7 @@ std::vector<Fix> advice_for_text(const Situation& seen, const Finding& finding) 
   };
   const bool is_shown = finding.cause == "cpu-only-build" || (fit && fit->fit == compat::DriverFit::kTooOld) ||
                         std::ranges::any_of(seen.gpus(), misfits);
-  return is_shown ? fixes : std::vector<Fix>();
+  return is_shown ? replacement_for(seen, *named.front()) : std::vector<Fix>();
 }
 
 // The first action that can be worded gives the fixes, and the first about a line gives the place.
@@ -73,7 +73,8 @@ void add_way_round(const Situation& seen, Finding& finding) {
 
 void add_fixes(const Situation& seen, Finding& finding, bool is_first) {
   add_own_fixes(seen, finding);
-  const knowledge::Page& page = knowledge::page(knowledge::cause(finding.cause));
+  const knowledge::Cause& cause = knowledge::cause(finding.cause);
+  const knowledge::Page& page = knowledge::page(cause);
   finding.summary = page.summary;
   if (seen.facts.source == facts::Source::kPlan && !finding.fixes.empty()) return;
   if (finding.fixes.empty() && seen.facts.software.frameworks.empty()) finding.fixes = advice_for_text(seen, finding);
@@ -90,7 +91,6 @@ void add_fixes(const Situation& seen, Finding& finding, bool is_first) {
   if (is_first) add_way_round(seen, finding);
 
   const bool is_own_admin = seen.has("root") && !seen.has("container");
-  const knowledge::Cause& cause = knowledge::cause(finding.cause);
   const bool is_admins_job = cause.ask_admin.value_or(cause.layer <= knowledge::Layer::kKernel ||
                                                       (!finding.fixes.empty() && finding.fixes.front().needs_admin));
   if (is_first && finding.is_committed_fault() && !is_own_admin && is_admins_job &&

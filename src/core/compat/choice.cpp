@@ -41,12 +41,16 @@ DriverFit fit_of_driver(const FrameworkBuild& build, const Target& target) {
 
 }  // namespace
 
+bool has_wheel_for(const FrameworkBuild& build, const Target& target) {
+  const auto& python = target.python;
+  return (!python || (python->release() >= build.oldest_python && python->release() <= build.newest_python)) &&
+         (!target.glibc || build.glibc <= target.glibc);
+}
+
 bool runs(const FrameworkBuild& build, const Target& target) {
+  if (!has_wheel_for(build, target)) return false;
   const GpuFit gpu = fit_of_build(build, target);
   const DriverFit driver = fit_of_driver(build, target);
-  const auto python = target.python ? std::optional(target.python->release()) : std::nullopt;
-  if (python && (*python < build.oldest_python || *python > build.newest_python)) return false;
-  if (target.glibc && build.glibc && *target.glibc < *build.glibc) return false;
   // An older driver cannot compile newer PTX.
   return gpu == GpuFit::kCubin ? driver != DriverFit::kTooOld : gpu == GpuFit::kPtx && driver == DriverFit::kFull;
 }

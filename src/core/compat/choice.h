@@ -30,6 +30,8 @@ inline constexpr const char* kCudnnForOldGpus = "nvidia-cudnn-cu12<9.11";
 // The worst fit among the target's GPUs.
 GpuFit fit_of_build(const FrameworkBuild& build, const Target& target);
 
+// True if the Python and glibc take it, which is all that an installer asks.
+bool has_wheel_for(const FrameworkBuild& build, const Target& target);
 // True if the GPUs, the driver, the Python and glibc all take it.
 bool runs(const FrameworkBuild& build, const Target& target);
 

@@ -22,12 +22,6 @@ bool is_available(const FrameworkBuild& build, const AvailableBuilds& available,
   }
 }
 
-bool has_wheel_for(const FrameworkBuild& build, const Target& target) {
-  const auto& python = target.python;
-  return (!python || (python->release() >= build.oldest_python && python->release() <= build.newest_python)) &&
-         (!target.glibc || build.glibc <= target.glibc);
-}
-
 }  // namespace
 
 const FrameworkBuild* installers_choice(const AvailableBuilds& available, const base::Requirement& wanted,

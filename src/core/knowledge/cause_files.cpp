@@ -49,8 +49,7 @@ CauseFile read_cause_file(const Embedded& file) {
   const size_t page_end = file.bytes.find("\n[cause]\n");
   if (page_end == std::string_view::npos)
     throw std::logic_error(fmt::format("data/{}: the line `[cause]` is missing", file.name));
-  const std::string name(base::file_name(file.name));
-  CauseFile result{.cause = {.id = name.substr(0, name.rfind('.')),
+  CauseFile result{.cause = {.id = stem_of(file.name),
                              .layer = layer_of_folder(file),
                              .page_source = {file.name, file.bytes.substr(0, page_end)}}};
   // Blank lines stand in for the page, so that a syntax error is reported at its true line.

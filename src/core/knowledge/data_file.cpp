@@ -145,6 +145,11 @@ std::vector<std::string> Entry::keys() const {
   return all;
 }
 
+std::string stem_of(std::string_view path) {
+  const std::string_view name = base::file_name(path);
+  return std::string(name.substr(0, name.rfind('.')));
+}
+
 void read_document(const Embedded& file, const Loader& load) {
   const Entry document = TomlReader::convert(parse_toml(file), file.name, "");
   load(document);

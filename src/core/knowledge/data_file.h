@@ -55,6 +55,9 @@ struct Entry::Value {
   mutable bool was_read = false;
 };
 
+// "packages/torch.toml" gives "torch". A cause, a package and an installer are named by their file.
+std::string stem_of(std::string_view path);
+
 using Loader = std::function<void(const Entry& document)>;
 
 // Gives the file's top-level table to `load`, and then refuses each key that `load` has not read, at any depth.

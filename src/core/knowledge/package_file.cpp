@@ -50,7 +50,7 @@ KnownPackage::Pip read_pip(const Entry& entry) {
 
 void read_names(const Entry& file, KnownPackage& package) {
   constexpr int kLastRank = 1000;
-  package.rank = base::includes(file.keys(), "rank") ? file.number("rank") : kLastRank;
+  package.rank = file.has("rank") ? file.number("rank") : kLastRank;
   package.title = file.text("title").empty() ? package.name : file.text("title");
   package.distributions = file.list("distributions");
   if (package.distributions.empty()) package.distributions = {package.name};
@@ -98,10 +98,9 @@ KnownPackage parse_package(const Embedded& file) {
   constexpr std::string_view kTableEnd = "'''\n";
   // The table is most of the file and is seldom needed, so the TOML parser never sees it.
   const size_t start = file.bytes.ends_with(kTableEnd) ? file.bytes.find(kTableStart) : std::string_view::npos;
-  const std::string_view name = base::file_name(file.name);
-  KnownPackage package{base::package_name(name.substr(0, name.rfind('.')))};
+  KnownPackage package{base::package_name(stem_of(file.name))};
   read_document({file.name, file.bytes.substr(0, start)}, [&](const Entry& document) {
-    if (base::includes(document.table("builds").keys(), "table"))
+    if (document.table("builds").has("table"))
       document.refuse("builds.table", "must end the file, between two lines that end in '''");
     read_names(document, package);
     read_sections(document, package);

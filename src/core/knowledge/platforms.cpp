@@ -1,7 +1,5 @@
 #include "core/knowledge/platforms.h"
 
-#include "core/base/strings.h"
-
 namespace gpuwhy::knowledge {
 namespace {
 
@@ -26,8 +24,7 @@ Distribution read_distribution(const Entry& entry, const std::string& install) {
 }
 
 PythonInstaller read_python_installer(const Entry& entry) {
-  const std::string_view file = base::file_name(entry.file());
-  const std::string name(file.substr(0, file.rfind('.')));
+  const std::string name = stem_of(entry.file());
   if (entry.has("installs_with") == entry.has("install"))
     entry.refuse("install", "must be there, or else `installs_with`");
   return {.name = name,

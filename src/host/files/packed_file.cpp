@@ -14,7 +14,7 @@ namespace gpuwhy::files {
 namespace {
 
 constexpr size_t kReadBytes = 64 << 10;
-// Far more than a block of any of the formats. A header that never ends would otherwise be read, and kept, for ever.
+// Far more than a block of xz, zstd or bzip2. Data that unpacks to nothing would otherwise be read for ever.
 constexpr std::uint64_t kMostReadAhead = 16 << 20;
 
 int gzip_status(gzFile file) {
